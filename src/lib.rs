@@ -13,6 +13,7 @@ pub mod job;
 pub mod launch;
 pub mod model;
 pub mod pool;
+pub mod profile;
 pub mod report;
 pub mod runs;
 pub mod sheet;
