@@ -53,7 +53,7 @@ pub fn payments(
             (Ok(Purpose::Probe), _) => (Category::Probes, 0),
             (Ok(Purpose::Full), Status::Ok) => (Category::Compute, 1),
             (Ok(Purpose::Full), _) => (Category::Reruns, 0),
-            (Err(_), _) => continue,
+            (Ok(Purpose::Network) | Err(_), _) => continue,
         };
         let (nodes, licences) = costs(&run, job, catalog).unzip();
         payments.push(payment(date, category, nodes, runs));

@@ -152,7 +152,7 @@ impl Execution {
     }
 
     /// What in these settings cannot be right, as the text to point at and the cause.
-    pub(super) fn fault(&self, command: &str) -> Option<(String, &'static str)> {
+    pub fn fault(&self, command: &str) -> Option<(String, &'static str)> {
         let is_plain = |text: &str, marks: &str| {
             !text.is_empty()
                 && !text.starts_with('-')

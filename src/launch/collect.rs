@@ -26,7 +26,7 @@ pub fn check_on(
     }
     backend.fetch(task)?;
     let outcome = Outcome::of(task.clone(), None);
-    store.settle(&task.token, outcome.run.as_ref().ok())?;
+    store.settle(&task.token, outcome.run_to_store())?;
     backend.release(task);
     Ok((State::Ended, Some(outcome)))
 }

@@ -200,7 +200,7 @@ impl<'a> Visit<'a> {
             seen: self.seen,
         };
         let outcome = Outcome::of(self.task.clone(), Some(stay));
-        self.store.settle(&self.task.token, outcome.run.as_ref().ok())?;
+        self.store.settle(&self.task.token, outcome.run_to_store())?;
         cluster.charged = bill;
         cluster.runs.push((self.task.order.configuration.clone(), outcome.wall));
         cluster.save(self.store)?;

@@ -166,7 +166,7 @@ fn judge(task: &Task, ending: Option<&Ending>) -> Result<Run, String> {
             {
                 match task.order.purpose {
                     Purpose::Full => timed_out(task.order.limit),
-                    Purpose::Probe => {
+                    Purpose::Probe | Purpose::Network => {
                         Err("the scheduler's time limit ended it during its preparation".to_owned())
                     }
                 }
@@ -319,6 +319,11 @@ impl Outcome {
         });
         let has_lost_a_node = stay.is_some_and(|stay| stay.fate == Fate::Lost);
         Self { task, run, wall, cost, is_done, has_lost_a_node }
+    }
+
+    /// A measurement of the network says nothing of the job's time, however it ends.
+    pub(super) fn run_to_store(&self) -> Option<&Run> {
+        self.run.as_ref().ok().filter(|_| self.task.order.purpose != Purpose::Network)
     }
 
     /// In a few words; `None` if it finished.

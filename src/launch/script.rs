@@ -41,7 +41,7 @@ impl Script<'_> {
 
     fn directives(&self, site: &Site, name: &str) -> Vec<String> {
         let margin =
-            if self.order.purpose == Purpose::Probe { SCHEDULER_MARGIN } else { Seconds(0.0) };
+            if self.order.purpose == Purpose::Full { Seconds(0.0) } else { SCHEDULER_MARGIN };
         let Self { job, kind, order, .. } = *self;
         let request = Request {
             job,

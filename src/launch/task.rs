@@ -21,6 +21,8 @@ worded! {
     Purpose as "purpose" {
         Probe = "probe",
         Full = "full",
+        /// The network benchmark, in the job's place.
+        Network = "network",
     }
 }
 

@@ -2,6 +2,7 @@
 //! later process can carry on.
 
 mod clusters;
+mod network;
 
 use super::backend::{self, State};
 use super::cloud::{self, Cluster};
@@ -93,11 +94,14 @@ impl<'a> Session<'a> {
         Site::new(self.backend, &self.job, self.kind(order)?, order.configuration.nodes, token)
     }
 
+    /// What shell text prints where the launcher will start, after the job's setup.
+    fn ask(&self, site: &Site, script: &str) -> Result<String> {
+        let setup = &self.job.execution.setup;
+        backend::of(site).ask(&format!("{{ :\n{setup}\n}} >/dev/null\n{script}"))
+    }
+
     fn find_launcher(&self, site: &Site) -> Result<Launcher> {
-        let (backend, execution) = (backend::of(site), &self.job.execution);
-        let ask = |script: &str| {
-            backend.ask(&format!("{{ :\n{}\n}} >/dev/null\n{script}", execution.setup))
-        };
+        let ask = |script: &str| self.ask(site, script);
         // A program in the job's folder is not on the hosts yet, so it is looked at here.
         let program = shlex::split(&self.job.command)
             .unwrap_or_default()
@@ -111,7 +115,7 @@ impl<'a> Session<'a> {
                 .ask(&format!("ldd {} 2>&1; true", quote(&path.to_string_lossy())))?,
             None => ask(&format!("ldd \"$(command -v -- {})\" 2>&1; true", quote(&program)))?,
         };
-        Launcher::find(&execution.mpi, &libraries, ask)
+        Launcher::find(&self.job.execution.mpi, &libraries, ask)
     }
 
     fn launcher(&self, site: &Site) -> Result<Launcher> {
@@ -198,6 +202,7 @@ impl<'a> Session<'a> {
         );
         // The folder holds only copies so far.
         let launcher = launcher.inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))?;
+        let job = &*self.job_to_run(&order, &site, &launcher, &folder)?;
         let script = Script { job, kind, order: &order, launcher: &launcher };
         let scripts = [("run.sh", script.text(&site, &token)), ("rank.sh", RANK_SCRIPT.to_owned())];
         let restart = script.restart_text(&site, &token).map(|text| ("restart.sh", text));
