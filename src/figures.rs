@@ -23,3 +23,11 @@ pub fn whole_percent(share: f64) -> String {
     // Adding zero turns -0 into 0.
     format!("{:.0}%", (100.0 * share).round() + 0.0)
 }
+
+/// In the largest binary unit that leaves a whole one.
+pub fn bytes(count: f64) -> String {
+    let units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+    let power = ((count.max(1.0).log2() / 10.0) as usize).min(units.len() - 1);
+    let size = count / 1024f64.powi(power as i32);
+    format!("{size:.*} {}", usize::from(power > 0 && size < 9.95), units[power])
+}

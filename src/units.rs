@@ -93,6 +93,12 @@ impl Seconds {
     }
 }
 
+impl Gib {
+    pub fn bytes(self) -> f64 {
+        self.0 * f64::from(1 << 30)
+    }
+}
+
 impl Mul<Seconds> for DollarsPerHour {
     type Output = Dollars;
     fn mul(self, time: Seconds) -> Dollars {

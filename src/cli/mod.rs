@@ -28,6 +28,8 @@ mod pool;
 mod pool_export;
 mod pool_text;
 mod probe;
+mod profile;
+mod profile_text;
 mod progress;
 mod question;
 mod reasons;
@@ -67,6 +69,7 @@ enum Command {
     Export(export::Args),
     Status(status::Args),
     Cleanup(status::CleanupArgs),
+    Profile(profile::Args),
     Budget(budget::Args),
     Pool(pool::Args),
     PoolHook(pool_export::HookArgs),
@@ -90,6 +93,10 @@ pub fn run() -> ExitCode {
         Command::Export(args) => args.run(),
         Command::Status(args) => args.run(),
         Command::Cleanup(args) => args.run(),
+        Command::Profile(args) => match args.run() {
+            Ok(status_of_program) => return status_of_program,
+            Err(error) => Err(error),
+        },
         Command::Budget(args) => args.run(),
         Command::Pool(args) => args.run(),
         Command::PoolHook(args) => args.run(),

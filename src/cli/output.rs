@@ -40,11 +40,15 @@ fn write(text: &[u8]) -> Result<()> {
     }
 }
 
-pub fn print(text: &str) -> Result<()> {
-    write((printable(text.trim_end()) + "\n").as_bytes())
+pub fn plain(text: &str) -> String {
+    printable(text.trim_end()) + "\n"
 }
 
-/// Byte for byte, because it is to be run.
+pub fn print(text: &str) -> Result<()> {
+    write(plain(text).as_bytes())
+}
+
+/// Byte for byte.
 pub fn print_script(text: &str) -> Result<()> {
     write(text.as_bytes())
 }
@@ -109,7 +113,7 @@ pub fn table<H: AsRef<str>>(headings: &[H], rows: impl IntoIterator<Item = Vec<S
     table.trim_fmt()
 }
 
-pub fn print_json(body: &impl Serialize) -> Result<()> {
+pub fn json(body: &impl Serialize) -> String {
     #[derive(Serialize)]
     struct Versioned<'a, T> {
         format: u32,
@@ -117,7 +121,11 @@ pub fn print_json(body: &impl Serialize) -> Result<()> {
         body: &'a T,
     }
     let text = serde_json::to_string(&Versioned { format: JSON_FORMAT, body });
-    write((text.expect("results are numbers and names") + "\n").as_bytes())
+    text.expect("results are numbers and names") + "\n"
+}
+
+pub fn print_json(body: &impl Serialize) -> Result<()> {
+    write(json(body).as_bytes())
 }
 
 fn cell(value: &Value) -> String {
@@ -140,8 +148,8 @@ fn flattened(record: impl Serialize) -> Map<String, Value> {
     flat
 }
 
-/// Prints the same records as JSON does, the `first` columns first, and those even with no records.
-pub fn print_csv<T: Serialize>(first: &[&str], records: &[T]) -> Result<()> {
+/// The same records as JSON has, the `first` columns first, and those even with no records.
+pub fn csv<T: Serialize>(first: &[&str], records: &[T]) -> String {
     let mut names: Vec<String> = first.iter().map(|name| (*name).to_owned()).collect();
     for (name, _) in records.iter().flat_map(flattened) {
         names.extend((!names.contains(&name)).then_some(name));
@@ -153,7 +161,11 @@ pub fn print_csv<T: Serialize>(first: &[&str], records: &[T]) -> Result<()> {
         let cells = names.iter().map(|name| record.get(name).map(cell).unwrap_or_default());
         csv.write_record(cells).expect(in_memory);
     }
-    write(&csv.into_inner().expect(in_memory))
+    String::from_utf8(csv.into_inner().expect(in_memory)).expect("the cells are text")
+}
+
+pub fn print_csv<T: Serialize>(first: &[&str], records: &[T]) -> Result<()> {
+    write(csv(first, records).as_bytes())
 }
 
 /// For a chance or a ratio, of which more digits are noise.

@@ -33,7 +33,7 @@ pub fn is_open_mpi(libraries: &str) -> Option<bool> {
     }
 }
 
-fn flavour(version: &str) -> Option<Flavour> {
+pub fn flavour(version: &str) -> Option<Flavour> {
     let marks = [
         ("Intel(R) MPI", Flavour::Intel),
         ("HYDRA", Flavour::Mpich),

@@ -1,5 +1,27 @@
-//! The MPI profiler, and what is read from it.
+//! The MPI profiler, and what is read from it. `preload/` is the library that runs inside the ranks.
 
+mod curve;
 mod digest;
+#[path = "preload/format.rs"]
+pub mod format;
+mod library;
+mod limits;
+mod noise;
+mod record;
+mod steps;
+mod summary;
+mod time_split;
+mod watch;
+mod world;
 
 pub use digest::Digest;
+pub use library::{LIBRARY, install};
+pub use noise::{Heat, Noise, NoiseKind};
+pub use record::Record;
+pub use steps::StepClock;
+pub use summary::{CallTotal, Profile, RankTotal};
+pub use watch::Watch;
+pub use world::World;
+
+/// Where the folder of a run that mpick made has the profiler and the ranks' records.
+pub const IN_A_RUN: &str = ".mpick/profile";

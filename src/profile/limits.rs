@@ -1,0 +1,58 @@
+//! What limits a job, in plain words.
+
+use super::summary::Profile;
+use crate::figures::{bytes, grouped, whole_percent};
+
+/// A smaller share of the time is not worth acting on.
+const NOTABLE: f64 = 0.15;
+/// About what a cloud's Ethernet carries in the time of its latency.
+const SMALL_MESSAGE: f64 = 32_768.0;
+
+fn of_communication(profile: &Profile) -> String {
+    let rate = grouped(profile.digest.messages_per_second.unwrap_or(0.0));
+    let size = profile.digest.message_bytes.unwrap_or(0.0);
+    let traffic = format!("{rate} a second from each rank, of {} on average", bytes(size));
+    match size < SMALL_MESSAGE {
+        true => format!("many small messages ({traffic}). They need a low-latency fabric, or fewer and larger nodes."),
+        false => format!("large messages ({traffic}). They need more network bandwidth, or fewer and larger nodes."),
+    }
+}
+
+fn of_waiting(profile: &Profile) -> String {
+    let busiest = profile.by_rank.iter().max_by(|a, b| a.compute_seconds.total_cmp(&b.compute_seconds));
+    let cause = match busiest.zip(profile.imbalance.filter(|imbalance| *imbalance >= NOTABLE / 2.0)) {
+        Some((busiest, imbalance)) => {
+            format!("Rank {} computes {} more than the mean", busiest.rank, whole_percent(imbalance))
+        }
+        None => "They take turns at being last".to_owned(),
+    };
+    format!("waiting for other ranks. {cause}; a faster network would not help, but a better balance would.")
+}
+
+pub fn in_words(profile: &Profile, is_crowded: bool) -> Vec<String> {
+    let digest = &profile.digest;
+    let [mpi, waiting, io, noise] =
+        [digest.mpi_fraction, digest.wait_fraction, digest.io_fraction, digest.noise_fraction]
+            .map(|fraction| fraction.unwrap_or(0.0));
+    let computing = 1.0 - mpi - io;
+    let of_compute = match mpi + io < NOTABLE {
+        true => "computing. Faster cores or memory would help, and so should more ranks.",
+        false => "computing. Faster cores or memory would shorten that part.",
+    };
+    let mut parts = vec![
+        (computing, of_compute.to_owned()),
+        (mpi - waiting, of_communication(profile)),
+        (waiting, of_waiting(profile)),
+        (io, "MPI-IO. It needs a faster file system, or less output.".to_owned()),
+    ];
+    // Waiting that noise accounts for is no fault of the program's.
+    if noise >= waiting {
+        parts.remove(2);
+    }
+    parts.push((noise, "noise. Run it again, on other hosts if it can be.".to_owned()));
+    parts.retain(|(share, _)| *share >= NOTABLE);
+    parts.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let parts = parts.into_iter().map(|(share, what)| format!("{} of the time goes to {what}", whole_percent(share)));
+    let crowded = "There are more ranks than CPUs, so they take each other's time, and other figures mislead.";
+    is_crowded.then(|| crowded.to_owned()).into_iter().chain(parts).collect()
+}
