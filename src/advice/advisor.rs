@@ -62,6 +62,9 @@ pub struct Advisor<'a> {
     pub(super) risk: Risk<'a>,
     pub(super) measured: Vec<Option<Measured>>,
     pub odd: Vec<OddTiming<'a>>,
+    /// The candidates as they were before profiles measured the job's memory, from which the first
+    /// round was chosen. They are rarely needed.
+    pub first_candidates: Option<Box<dyn Fn() -> Vec<Candidate<'a>> + Sync + 'a>>,
 }
 
 impl<'a> Advisor<'a> {
@@ -93,7 +96,19 @@ impl<'a> Advisor<'a> {
             .map(|own| (own.map(|own| own.0), own.and_then(|own| own.1)))
             .unzip();
         let risk = Risk::new(&evidence.tried);
-        Self { job, candidates, evidence, knowledge, points, belief, tried, risk, measured, odd }
+        Self {
+            job,
+            candidates,
+            evidence,
+            knowledge,
+            points,
+            belief,
+            tried,
+            risk,
+            measured,
+            odd,
+            first_candidates: None,
+        }
     }
 
     pub fn has_timings(&self) -> bool {

@@ -1,10 +1,14 @@
 //! A job's runs, gathered by configuration.
 
+use super::memory::{self, Peaks};
+use super::noisy::Noise;
 use crate::catalog::{Catalog, InstanceType};
 use crate::configuration::Configuration;
 use crate::job::{Fingerprint, Job};
-use crate::model::{Case, History, Observation, Point};
+use crate::model::{Case, History, Observation, Point, TimeUse};
+use crate::profile::Digest;
 use crate::runs::{Failure, Run, Status};
+use crate::units::Seconds;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The standard deviation of log time between repeats, until the job's own repeats outweigh it.
@@ -18,6 +22,10 @@ const UNKNOWN_LEVEL_DOUBT: f32 = 0.15;
 const SHORT_PROBE_DOUBT: f32 = 0.08;
 /// A repeat this far from the median, in log time, is set aside.
 const WILD_REPEAT: f32 = 0.9;
+/// In log odds of a profile's shares: set-up weighs more in a short probe than in a full run.
+const SHORT_PROFILE_DOUBT: f32 = 0.3;
+/// The same for each unit of log time lost to noise, which the other ranks spend waiting.
+const NOISY_PROFILE_DOUBT: f32 = 5.0;
 
 /// All runs of one version of the job on one configuration.
 #[derive(Clone, Debug)]
@@ -28,6 +36,10 @@ pub struct Tried {
     pub seconds: Vec<f64>,
     /// Those runs were short probes, whose seconds are worked out from a few steps.
     pub is_short: bool,
+    /// The profiles of those runs, and where each says that the time went.
+    profiles: Vec<(Digest, TimeUse)>,
+    pub disturbance: Noise,
+    pub(super) peaks: Peaks,
     pub failures: u32,
     pub failure: Option<Failure>,
     pub timeouts: u32,
@@ -53,19 +65,58 @@ impl Tried {
         self.point.case.id == 0
     }
 
-    /// A full run replaces the short probes of its configuration.
+    /// A clean run replaces the noisy ones of its configuration, and a full run the short probes.
     fn add(&mut self, run: &Run) {
-        if self.is_short && run.probe_share.is_none() {
-            (self.is_short, self.seconds) = (false, Vec::new());
+        let (digest, is_short) = (Digest::read(&run.details), run.probe_share.is_some());
+        let standing = (digest.noise().is_none(), !is_short);
+        let best = (self.disturbance.has_clean_run, !self.is_short);
+        self.disturbance.add(run, &digest);
+        self.peaks.add(&digest);
+        if standing > best {
+            (self.is_short, self.seconds, self.profiles) = (is_short, Vec::new(), Vec::new());
         }
-        if self.is_short || run.probe_share.is_none() {
-            self.seconds.extend(run.seconds.map(|seconds| seconds.0));
+        if let Some(Seconds(seconds)) = run.seconds.filter(|_| standing >= best) {
+            self.seconds.push(seconds);
+            // A short probe's profile stands for all of the run.
+            let profiled_seconds = digest.profiled_seconds.filter(|_| !is_short);
+            let covered = profiled_seconds.map_or(1.0, |own| (own / seconds).min(1.0) as f32);
+            let time_use = TimeUse::new(&digest, &self.point, covered);
+            self.profiles.extend(time_use.map(|own| (Digest { profiled_seconds, ..digest }, own)));
         }
+    }
+
+    /// Of the runs that count, the profile with the median share in MPI, and where its time went.
+    pub fn profile(&self) -> Option<&(Digest, TimeUse)> {
+        let mut uses: Vec<_> = self.profiles.iter().collect();
+        uses.sort_by(|a, b| a.1.in_mpi.total_cmp(&b.1.in_mpi));
+        uses.get(uses.len().saturating_sub(1) / 2).copied()
+    }
+
+    fn time_use(&self) -> Option<TimeUse> {
+        let of_shortness = if self.is_short { SHORT_PROFILE_DOUBT } else { 0.0 };
+        let of_noise = NOISY_PROFILE_DOUBT * self.disturbance.delay();
+        Some(
+            self.profile()?
+                .1
+                .doubted(of_shortness)
+                .doubted(of_noise)
+                .doubted(self.point.case.doubt),
+        )
+    }
+
+    pub(super) fn has_always_finished(&self) -> bool {
+        self.failures + self.timeouts == 0
+    }
+
+    /// What it takes of a job's count of probes.
+    pub fn probes(&self) -> usize {
+        1 + self.disturbance.repeats()
     }
 
     /// The standard deviation of its log time that no number of repeats takes away.
     pub fn bias(&self) -> f32 {
-        if self.is_short { SHORT_PROBE_DOUBT } else { 0.0 }
+        let of_shortness = if self.is_short { SHORT_PROBE_DOUBT } else { 0.0 };
+        of_shortness.hypot(self.disturbance.delay())
     }
 
     pub fn median(&self) -> Option<f64> {
@@ -160,6 +211,9 @@ impl Evidence {
                 point: Point { case, ..point_of(job, configuration, kind) },
                 seconds: Vec::new(),
                 is_short: true,
+                profiles: Vec::new(),
+                disturbance: Noise::default(),
+                peaks: Peaks::default(),
                 failures: 0,
                 failure: None,
                 timeouts: 0,
@@ -181,7 +235,11 @@ impl Evidence {
         evidence.tried = gathered.into_values().collect();
         evidence.tried.iter_mut().for_each(|tried| tried.seconds.sort_by(f64::total_cmp));
         let usual = (USUAL_NOISE_WEIGHT * USUAL_NOISE * USUAL_NOISE, USUAL_NOISE_WEIGHT);
-        let scatters = evidence.tried.iter().map(Tried::scatter);
+        let scatters = evidence
+            .tried
+            .iter()
+            .filter(|own| !own.disturbance.is_only_noisy())
+            .map(Tried::scatter);
         let (squares, freedom) = scatters.fold(usual, |sum, own| (sum.0 + own.0, sum.1 + own.1));
         evidence.noise = (squares / freedom).sqrt();
         evidence
@@ -201,12 +259,16 @@ impl Evidence {
                 Some([fast, slow]) => (fast.midpoint(slow), (slow - fast).powi(2)),
                 None => (tried.log_time()?, variance),
             };
-            Some((i, Observation { point: tried.point.clone(), log_time, variance }))
+            // The noise may have been bad luck, or may be usual on this type.
+            let log_time = log_time - 0.5 * tried.disturbance.delay();
+            let (point, time_use) = (tried.point.clone(), tried.time_use());
+            Some((i, Observation { point, log_time, variance, time_use }))
         })
     }
 
-    /// Makes what today's failures have proved a rule of the job.
+    /// Makes what today's failures and the runs' peaks of memory have proved a rule of the job.
     pub fn rule_out(&self, job: &mut Job, catalog: &Catalog) {
+        job.needs.measured = memory::measured(&self.tried, catalog);
         for tried in
             self.tried.iter().filter(|tried| tried.is_current() && tried.seconds.is_empty())
         {

@@ -1,6 +1,7 @@
 //! What a search does once exploring no longer pays, and when a probe is not worth finishing.
 
 use super::advisor::Advisor;
+use super::noisy::MOST_NOISY_RUNS;
 use super::objective::Line;
 use super::ranking::Ranking;
 use crate::units::Seconds;
@@ -17,8 +18,9 @@ impl Advisor<'_> {
         let finalists = rows.first().into_iter().chain(rivals).take(MOST_FINALISTS);
         let has_rival = rows.len() > 1;
         let wanting = finalists.filter(|row| {
-            let is_sound =
-                self.tried[row.candidate].is_none_or(|own| own.failures + own.timeouts == 0);
+            let is_sound = self.tried[row.candidate].is_none_or(|own| {
+                own.has_always_finished() && own.disturbance.noisy_runs < MOST_NOISY_RUNS
+            });
             has_rival
                 && is_sound
                 && row.is_within_limits

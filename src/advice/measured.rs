@@ -77,6 +77,7 @@ fn censored(belief: &Belief, tried: &Tried) -> Option<Observation> {
         point: tried.point.clone(),
         log_time: bound + (spread * excess).max(0.1),
         variance: (spread * excess * 0.7).powi(2),
+        time_use: None,
     })
 }
 
@@ -121,6 +122,9 @@ impl<'a> Verdict<'a> {
         let mut odd = Vec::new();
         let judge = |(place, tried): (usize, &'a Tried)| {
             let (configuration, noise) = (&tried.configuration, tried.noise(evidence.noise));
+            if tried.disturbance.awaits_repeat() {
+                return None;
+            }
             if let Some([fast, slow]) = tried.dispute() {
                 // With no other timing to go by, the slower is the safer to believe.
                 let expected = f64::from(belief.at(&tried.point).mean());

@@ -21,6 +21,8 @@ const LOST_CAUSE: f32 = 0.5;
 /// Where the job sets no timeout: one before any timing, and later a factor on the range's top.
 const FIRST_TIMEOUT: Seconds = Seconds::HOUR;
 const TIMEOUT_MARGIN: f64 = 2.0;
+/// A run is repeated only if that costs at most this share of the planned runs.
+const REPEAT_SHARE: f64 = 0.1;
 
 pub struct Probe {
     /// Its place among the candidates.
@@ -67,13 +69,15 @@ pub struct Plan {
     pub worth: Worth,
     /// The job has had as many probes as it allows.
     pub is_at_count: bool,
+    /// Its probe is of a configuration whose runs were noisy.
+    pub is_repeat: bool,
 }
 
 impl Plan {
     pub fn is_worth_probing(&self) -> bool {
         !self.probes.is_empty()
             && !self.is_at_count
-            && self.worth.saving_in_runs > self.worth.cost_in_runs
+            && (self.is_repeat || self.worth.saving_in_runs > self.worth.cost_in_runs)
     }
 }
 
@@ -122,7 +126,18 @@ impl Advisor<'_> {
     }
 
     fn is_at_count(&self) -> bool {
-        self.job.probing.budget.is_some_and(|count| self.current().count() >= count as usize)
+        let made: usize = self.current().map(Tried::probes).sum();
+        self.job.probing.budget.is_some_and(|count| made >= count as usize)
+    }
+
+    /// Whether the job runs often enough to pay for repeats that cost this many runs.
+    pub fn can_afford(&self, cost_in_runs: f64) -> bool {
+        cost_in_runs <= REPEAT_SHARE * f64::from(self.job.goal.planned_runs)
+    }
+
+    fn wants_repeat(&self, i: usize) -> bool {
+        self.tried[i]
+            .is_some_and(|own| own.disturbance.awaits_repeat() && own.has_always_finished())
     }
 
     /// The round's untried rows. `ranking` gives them forecasts once there are timings.
@@ -151,7 +166,20 @@ impl Advisor<'_> {
             first_round: Some(first_round),
             worth,
             is_at_count: self.is_at_count(),
+            is_repeat: false,
         }
+    }
+
+    /// The first round as it was planned before any run; `None` if a row has since been ruled out.
+    fn round_as_planned(&self) -> Option<Round> {
+        let first = self.first_candidates.as_ref().map(|candidates| candidates());
+        let candidates = first.as_deref().filter(|own| !own.is_empty()).unwrap_or(self.candidates);
+        let nothing = Evidence::default();
+        let round = Advisor::new(self.job, candidates, &nothing, self.knowledge).first_round()?;
+        let place = |i: &usize| {
+            self.candidates.iter().position(|own| own.configuration == candidates[*i].configuration)
+        };
+        Some(Round { probes: round.probes.iter().map(place).collect::<Option<_>>()?, ..round })
     }
 
     /// What is left of the first round, if all that has run so far is part of it.
@@ -160,9 +188,7 @@ impl Advisor<'_> {
         if !(1..self.most_rows()).contains(&tried) || self.tried.iter().flatten().count() < tried {
             return None;
         }
-        let nothing = Evidence::default();
-        let round =
-            Advisor::new(self.job, self.candidates, &nothing, self.knowledge).first_round()?;
+        let round = self.round_as_planned()?;
         let done = round.probes.iter().filter(|i| self.tried[**i].is_some()).count();
         // A failure may have shown other rows to be lost causes, and then it is better to start afresh.
         let is_doomed =
@@ -203,7 +229,8 @@ impl Advisor<'_> {
         (before - average(lowest(updated.collect::<Vec<Vec<_>>>().iter()).into_iter())).max(0.0)
     }
 
-    /// The rest of the first round, or else the untried candidate with the most expected improvement.
+    /// The rest of the first round, or else the best candidate whose runs were noisy, or else the
+    /// untried one with the most expected improvement.
     pub fn plan_after(&self, ranking: &Ranking) -> Plan {
         if let Some(plan) = self.rest_of_round(Some(ranking)) {
             return plan;
@@ -227,15 +254,24 @@ impl Advisor<'_> {
             promise - THRIFT_LATER * dearness - leap
         };
         let untried = (0..outlooks.len()).filter(|i| self.tried[*i].is_none());
-        let Some((next, _)) = untried.map(|i| (i, merit(i))).max_by(|a, b| a.1.total_cmp(&b.1))
-        else {
+        let best = || untried.map(|i| (i, merit(i))).max_by(|a, b| a.1.total_cmp(&b.1));
+        let mut noisy = ranking.order.iter().copied().filter(|i| self.wants_repeat(*i));
+        let repeat = noisy.find(|i| self.can_afford(cost_in_runs(*i)));
+        let Some(next) = repeat.or_else(|| best().map(|(i, _)| i)) else {
             return Plan::default();
         };
         let saving_in_runs = self.saving_in_runs(self.knowledge_gain(next, ranking));
         let worth = Worth { saving_in_runs, cost_in_runs: cost_in_runs(next), run_cost };
         let factors = self.factors_among(ranking);
         let probes = vec![self.probe(next, &factors, Some(outlooks[next].forecast))];
-        Plan { probes, factors, first_round: None, worth, is_at_count: self.is_at_count() }
+        Plan {
+            probes,
+            factors,
+            first_round: None,
+            worth,
+            is_at_count: self.is_at_count(),
+            is_repeat: repeat.is_some(),
+        }
     }
 
     /// The Plackett-Burman round when there are no timings, and later the most useful next probe.

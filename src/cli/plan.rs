@@ -109,6 +109,8 @@ pub fn verdict(plan: &Plan, question: &Question) -> String {
         "Every configuration has been tried.".to_owned()
     } else if plan.is_at_count {
         "The job has had as many probes as it allows.".to_owned()
+    } else if plan.is_repeat {
+        format!("This repeats a noisy run, for about {cost}.")
     } else if plan.is_worth_probing() {
         format!("Probing should cost about {cost} and save about {saving} over {planned}.")
     } else {

@@ -6,7 +6,7 @@ use super::plan::{self, ProbingArgs};
 use super::question::{Question, QuestionArgs};
 use super::reasons;
 use super::runs::print_runs;
-use mpick::advice::{Advisor, Forecast, Probe};
+use mpick::advice::{Advisor, Forecast, Probe, Tried};
 use mpick::error::{Error, Result};
 use mpick::launch::{self, Event, Limits, Order, Outcome, Purpose, Session, Stop};
 use mpick::runs::Store;
@@ -83,8 +83,7 @@ fn decide(question: &Question) -> Result<(Vec<Order>, String)> {
     if !plan.is_worth_probing() {
         let job = &question.job;
         let has_room = job.probing.budget.is_none_or(|count| question.runs.len() < count as usize);
-        let pays = f64::from(job.goal.planned_runs)
-            >= 10.0 * job.probing.share * f64::from(job.probing.repeats);
+        let pays = advisor.can_afford(job.probing.share * f64::from(job.probing.repeats));
         let ranking = ranking.filter(|_| has_room && pays);
         let finalist = ranking.and_then(|ranking| {
             advisor.finalist(&ranking).map(|i| (i, ranking.outlooks[i].forecast))
@@ -188,11 +187,9 @@ impl Args {
             );
         }
 
-        let allowed = question
-            .job
-            .probing
-            .budget
-            .map(|count| (count as usize).saturating_sub(question.evidence.tried.len()));
+        let made = question.evidence.tried.iter().map(Tried::probes).sum();
+        let allowed =
+            question.job.probing.budget.map(|count| (count as usize).saturating_sub(made));
         let limits = Limits {
             spend,
             probes: allowed.unwrap_or(first_round + MOST_LATER_PROBES),

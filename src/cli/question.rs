@@ -282,12 +282,16 @@ impl Question {
     }
 
     pub fn space(&self) -> Result<Space<'_>> {
+        self.space_of(&self.job)
+    }
+
+    fn space_of(&self, job: &Job) -> Result<Space<'_>> {
         match &self.among {
             Some(path) => {
                 let listed = runs::read_configurations(path, &self.catalog, &self.job.factors)?;
-                Space::among(&self.job, &self.catalog, listed)
+                Space::among(job, &self.catalog, listed)
             }
-            None => Space::search(&self.job, &self.catalog, &self.runs),
+            None => Space::search(job, &self.catalog, &self.runs),
         }
     }
 
@@ -296,13 +300,18 @@ impl Question {
         let knowledge = Knowledge::of(&self.model, self.seed);
         let past =
             Past { own: self.other_jobs.as_ref(), app: self.job.app_name(), ..knowledge.past };
+        let unmeasured = || {
+            let mut job = self.job.clone();
+            job.needs.measured = None;
+            self.space_of(&job).map_or(Vec::new(), |space| space.candidates)
+        };
         let advisor = || {
-            Advisor::new(
-                &self.job,
-                &space.candidates,
-                &self.evidence,
-                Knowledge { past, ..knowledge },
-            )
+            let knowledge = Knowledge { past, ..knowledge };
+            let mut advisor = Advisor::new(&self.job, &space.candidates, &self.evidence, knowledge);
+            if self.job.needs.measured.is_some() {
+                advisor.first_candidates = Some(Box::new(unmeasured));
+            }
+            advisor
         };
         (!space.candidates.is_empty()).then(advisor)
     }

@@ -3,14 +3,20 @@
 use super::old_prices;
 use super::output::{self, Format, count};
 use super::question::Question;
-use mpick::advice::{Advisor, Basis, Effect, OddTiming, Row, Tried};
+use mpick::advice::{Advisor, Basis, Effect, Evidence, OddTiming, Row, Tried};
 use mpick::catalog::Market;
 use mpick::configuration::Configuration;
 use mpick::error::{Error, Result};
-use mpick::job::{Goal, Objective};
+use mpick::job::{Goal, Job, Objective};
 use mpick::space::{Candidate, Exclusion, Space};
+use mpick::units::Gib;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
+
+const MOST_NOISE_WARNINGS: usize = 5;
+/// A smaller share of the time does not limit a job.
+const LIMITING_SHARE: f64 = 0.2;
+const NOTABLE_MEMORY: Gib = Gib(1.0);
 
 pub fn print_why(name: &str, question: &Question, space: &Space, format: Format) -> Result<()> {
     let kind = question.catalog.require(name).map_err(Error::bad_input)?;
@@ -93,6 +99,83 @@ pub fn warn_of_unknown_type(name: &str) {
     ));
 }
 
+fn warn_of_noise(evidence: &Evidence) {
+    let current = evidence.tried.iter().filter(|own| own.is_current());
+    let noisy: Vec<&Tried> = current.filter(|own| own.disturbance.is_only_noisy()).collect();
+    for Tried { configuration, disturbance: noise, .. } in noisy.iter().take(MOST_NOISE_WARNINGS) {
+        let hosts: Vec<&str> = noise.hosts.iter().map(String::as_str).collect();
+        let place = match hosts[..] {
+            [] => String::new(),
+            _ => format!(", worst on {}", hosts.join(" and ")),
+        };
+        let fate = match noise.awaits_repeat() {
+            true => "That counts for less, and not as measured, until it is repeated",
+            false => "No repeat was clean, so that is taken to be how it runs",
+        };
+        output::warn(&format!(
+            "{} on {configuration} lost {}{} of the time to noise{place}. {fate}",
+            count(noise.noisy_runs as usize, "run"),
+            if noise.noisy_runs > 1 { "up to " } else { "" },
+            percent(noise.lost),
+        ));
+    }
+    if let Some(more @ 1..) = noisy.len().checked_sub(MOST_NOISE_WARNINGS) {
+        output::warn(&format!("the runs on {} were noisy too", count(more, "more configuration")));
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+/// What limits the job, by the profile nearest in scale to the pick.
+pub fn what_limits(evidence: &Evidence, pick: &Candidate) -> Option<String> {
+    let clean =
+        evidence.tried.iter().filter(|own| own.is_current() && own.disturbance.has_clean_run);
+    let profiled = clean.filter_map(|own| {
+        let (digest, time_use) = own.profile()?;
+        Some((&own.configuration, digest.mpi_fraction?, digest, time_use.volume))
+    });
+    let distance = |own: &Configuration| {
+        let apart = |a: u32, b: u32| (f64::from(a) / f64::from(b)).ln().abs();
+        let Configuration { nodes, ranks, .. } = pick.configuration;
+        apart(own.ranks, ranks) + apart(own.nodes, nodes) + f64::from(*own != pick.configuration)
+    };
+    let (configuration, in_mpi, digest, volume) =
+        profiled.min_by(|a, b| distance(a.0).total_cmp(&distance(b.0)))?;
+    let [waiting, in_io] =
+        [digest.wait_fraction, digest.io_fraction].map(Option::unwrap_or_default);
+    let cause = match volume {
+        _ if in_io >= LIMITING_SHARE.max(in_mpi) => {
+            format!(" and {} in MPI-IO, so the file system limits it", percent(in_io))
+        }
+        _ if in_mpi < LIMITING_SHARE => {
+            ", so cores and memory limit it, not the network".to_owned()
+        }
+        _ if 2.0 * waiting > in_mpi => {
+            ", mostly waiting for busier ranks, which no faster network mends".to_owned()
+        }
+        Some(..0.5) => ", on many small messages: it needs low latency, or fewer nodes".to_owned(),
+        Some(_) => ", on the volume of its messages: it needs network bandwidth".to_owned(),
+        None => String::new(),
+    };
+    Some(format!("On {configuration} the job spent {} of its time in MPI{cause}.", percent(in_mpi)))
+}
+
+/// The floor that profiles have set, if it is more than the smallest nodes have.
+pub fn measured_memory(job: &Job, pick: &Candidate) -> Option<String> {
+    let own = &pick.configuration;
+    let measured = job.needs.measured.as_ref().filter(|measured| measured.covers(&own.factors))?;
+    let floor = measured.floor(own.ranks, own.ranks_per_node());
+    (floor >= NOTABLE_MEMORY).then(|| {
+        format!(
+            "By the measured peaks, the pick needs at least {floor} a node, and has {}. \
+             Configurations that cannot hold the job are left out.",
+            pick.kind.usable_memory()
+        )
+    })
+}
+
 pub fn warn_of_runs(question: &Question, advisor: &Advisor) {
     let evidence = &question.evidence;
     for name in &evidence.unknown_levels {
@@ -117,6 +200,7 @@ pub fn warn_of_runs(question: &Question, advisor: &Advisor) {
     for name in &evidence.unknown_types {
         warn_of_unknown_type(name);
     }
+    warn_of_noise(evidence);
     for OddTiming { configuration, seconds, ratio, is_set_aside } in &advisor.odd {
         let (times, way) =
             if *ratio > 1.0 { (*ratio, "slower") } else { (ratio.recip(), "faster") };
@@ -235,14 +319,14 @@ pub fn why_it_wins(rows: &[Row], candidates: &[Candidate]) -> Option<String> {
 }
 
 pub fn effect_cells(effects: &[Effect]) -> Vec<Vec<String>> {
-    let percent = |ratio: f64| format!("{:+.0}%", (100.0 * (ratio - 1.0)).round() + 0.0);
+    let signed = |ratio: f64| format!("{:+.0}%", (100.0 * (ratio - 1.0)).round() + 0.0);
     let rows = effects.iter().map(|effect| {
         let [low, high] = &effect.factor.levels;
         vec![
             format!("  {}", effect.factor.name),
             format!("{low} -> {high}"),
-            percent(effect.ratio),
-            format!("{} to {}", percent(effect.low), percent(effect.high)),
+            signed(effect.ratio),
+            format!("{} to {}", signed(effect.low), signed(effect.high)),
             if effect.is_clear() { "" } else { "unclear" }.to_owned(),
         ]
     });

@@ -80,6 +80,8 @@ struct Record<'a> {
     excluded: &'a [Exclusion],
     nearest_miss: Option<RowRecord<'a>>,
     why: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<String>,
     next: Option<String>,
     effects: Vec<EffectRecord<'a>>,
     probes: Vec<ProbeRecord<'a>>,
@@ -204,12 +206,20 @@ impl<'a> Answer<'a> {
 
     fn is_at_edge(&self) -> bool {
         let nodes = || self.space.candidates.iter().map(|candidate| candidate.configuration.nodes);
-        let own = self.pick().map(|pick| self.space.candidates[pick.candidate].configuration.nodes);
+        let own = self.picked().map(|pick| pick.configuration.nodes);
         own == nodes().max() && own != nodes().min()
     }
 
     fn why(&self) -> Option<String> {
         self.pick().and_then(|_| reasons::why_it_wins(self.rows(), &self.space.candidates))
+    }
+
+    fn picked(&self) -> Option<&Candidate<'_>> {
+        self.pick().map(|pick| &self.space.candidates[pick.candidate])
+    }
+
+    fn limit(&self) -> Option<String> {
+        reasons::what_limits(&self.question.evidence, self.picked()?)
     }
 
     fn next(&self) -> Option<String> {
@@ -266,6 +276,11 @@ impl<'a> Answer<'a> {
         let edge = "The pick has the most nodes in the search; --nodes can try more.";
         let remarks = [
             ("Why", self.why()),
+            ("Limit", self.limit()),
+            (
+                "Memory",
+                self.picked().and_then(|pick| reasons::measured_memory(&question.job, pick)),
+            ),
             ("Next", self.next()),
             ("Prices", (!self.shown().is_empty()).then_some(prices)),
             ("Types", (!space.excluded.is_empty()).then_some(left_out)),
@@ -321,6 +336,7 @@ impl<'a> Answer<'a> {
                 excluded: &self.space.excluded,
                 nearest_miss: self.nearest_miss().map(|row| record(row, candidates)),
                 why: self.why(),
+                limit: self.limit(),
                 next: self.next(),
                 effects: effects.collect(),
                 probes: plan::records(&self.plan, candidates),

@@ -176,7 +176,7 @@ impl NeedsTable {
             instructions: many(self.instructions),
             memory_per_rank: one(self.memory_per_rank).unwrap_or_default(),
             memory_total: one(self.memory_total).unwrap_or_default(),
-            crashes_on: Vec::new(),
+            ..Needs::default()
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Weighing the prior's guesses by a job's timings, and telling wild timings from odd hardware.
+//! Weighing the prior's guesses by a job's timings and profiles, and telling wild timings from odd
+//! hardware.
 
 use super::belief::{Belief, Oddity};
 use super::kernel;
@@ -6,6 +7,7 @@ use super::law::LANES;
 use super::point::Point;
 use super::prior::{Guesses, Prior};
 use super::process::{Observation, Process};
+use super::time_use;
 use wide::f32x8;
 
 /// The chance that a timing is wild, from a bad node or a run that died early, times the density
@@ -81,8 +83,10 @@ fn weigh(process: &Process, guesses: &[Guesses]) -> Weighing {
     let mut without = vec![Vec::new(); if count < FEWEST_TO_JUDGE { 0 } else { count }];
     let mut log_weights = Vec::with_capacity(guesses.len());
     for eight in guesses {
-        let fit = process.condition(&eight.surfaces());
-        let log_weight = fit.log_likelihood();
+        let surfaces = eight.surfaces();
+        let fit = process.condition(&surfaces);
+        let of_profiles = time_use::log_likelihood(&surfaces.laws, &process.observations);
+        let log_weight = fit.log_likelihood() + of_profiles.unwrap_or(f32x8::ZERO);
         for (weights, density) in without.iter_mut().zip(process.log_densities_left_out(&fit)) {
             weights.push(log_weight - density);
         }
@@ -175,7 +179,10 @@ impl<'a> Belief<'a> {
     ) -> Self {
         let origin = observations.first().map_or(origin, |seen| &seen.point);
         let crowding = (observations.len() as f32 / FULL_EFFORT_UP_TO as f32).max(1.0);
-        let weighed = if observations.len() < 2 { 0.0 } else { effort.guesses as f32 };
+        // One timing gives only the level, but its profile already tells laws apart.
+        let is_telling =
+            observations.len() > 1 || observations.iter().any(|seen| seen.time_use.is_some());
+        let weighed = if is_telling { effort.guesses as f32 } else { 0.0 };
         let guesses = prior.draw(effort.draws.max((weighed / crowding.powi(2)) as usize), seed);
         Inference { prior, observations, origin, guesses, draws: effort.draws }.run()
     }

@@ -94,6 +94,15 @@ pub struct Times {
     pub overhead: f32x8,
 }
 
+/// The parts of a time.
+pub struct Terms {
+    pub parallel: f32x8,
+    pub serial: f32x8,
+    pub sync: f32x8,
+    pub latency: f32x8,
+    pub volume: f32x8,
+}
+
 fn logistic(x: f32x8) -> f32x8 {
     f32x8::ONE / (f32x8::ONE + exp(-x))
 }
@@ -118,7 +127,9 @@ impl Laws {
         Self { values, pivot }
     }
 
-    pub fn at(&self, point: &Point) -> Times {
+    /// With the factor that the latency and volume still lack, for partners on the same node.
+    #[inline(always)]
+    fn terms(&self, point: &Point) -> (Terms, f32x8) {
         let (law, one, work) = (&self.values, f32x8::ONE, point.case.work);
         let own = point.scale.to_array();
         let [cores, nodes, memory, network, latency] =
@@ -137,8 +148,13 @@ impl Laws {
             * exp(shape - law.work_by_cores * (cores - work))
             * (one + law.spill * short_of_memory);
 
-        let mut overhead = exp(law.serial - law.serial_by_speed * speed + 0.5 * work)
-            + exp(law.sync + law.sync_by_ranks * ranks - law.serial_by_speed * speed);
+        let mut terms = Terms {
+            parallel,
+            serial: exp(law.serial - law.serial_by_speed * speed + 0.5 * work),
+            sync: exp(law.sync + law.sync_by_ranks * ranks - law.serial_by_speed * speed),
+            latency: f32x8::ZERO,
+            volume: f32x8::ZERO,
+        };
         if !point.is_one_node() {
             let waiting = law.latency
                 + law.latency_by_ranks * ranks
@@ -148,8 +164,23 @@ impl Laws {
             let sending = law.volume + law.volume_by_ranks * ranks + law.volume_by_nodes * nodes
                 - law.volume_by_link * network
                 + VOLUME_BY_WORK * work;
-            overhead += (exp(waiting) + exp(sending)) * (one - law.locality * point.on_node);
+            (terms.latency, terms.volume) = (exp(waiting), exp(sending));
         }
+        (terms, one - law.locality * point.on_node)
+    }
+
+    /// Terms that add up to one.
+    pub fn shares_at(&self, point: &Point) -> Terms {
+        let (Terms { parallel, serial, sync, latency, volume }, remote) = self.terms(point);
+        let times = [parallel, serial, sync, latency * remote, volume * remote];
+        let total: f32x8 = times.iter().sum();
+        let [parallel, serial, sync, latency, volume] = times.map(|time| time / total);
+        Terms { parallel, serial, sync, latency, volume }
+    }
+
+    pub fn at(&self, point: &Point) -> Times {
+        let (Terms { parallel, serial, sync, latency, volume }, remote) = self.terms(point);
+        let overhead = serial + sync + (latency + volume) * remote;
         let time = parallel + overhead;
         Times { log_time: time.ln(), overhead: overhead / time }
     }

@@ -13,6 +13,7 @@ mod point;
 mod prior;
 mod process;
 mod ranker;
+mod time_use;
 mod trained;
 
 pub use arithmetic::{average, median};
@@ -26,4 +27,5 @@ pub use point::{Case, Point};
 pub use prior::{Past, Prior};
 pub use process::Observation;
 pub use ranker::{Boosting, Query, Ranker, ndcg};
+pub use time_use::TimeUse;
 pub use trained::Model;

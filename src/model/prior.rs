@@ -90,7 +90,7 @@ pub struct HabitValues {
 
 /// Guesses made ready for evaluation.
 pub struct Surfaces {
-    laws: Laws,
+    pub laws: Laws,
     /// The habits that any of the eight has, by their place among all.
     habits: Vec<(usize, f32x8)>,
     irregularity: f32x8,

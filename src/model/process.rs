@@ -6,6 +6,7 @@
 use super::kernel;
 use super::point::Point;
 use super::prior::{HabitValues, Prior, Surfaces};
+use super::time_use::TimeUse;
 use linfa_linalg::cholesky::InverseC;
 use ndarray::Array2;
 use wide::f32x8;
@@ -22,6 +23,7 @@ pub struct Observation {
     pub point: Point,
     pub log_time: f32,
     pub variance: f32,
+    pub time_use: Option<TimeUse>,
 }
 
 /// A point, with the value there of every habit and of every oddity.

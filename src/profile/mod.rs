@@ -14,7 +14,7 @@ mod time_split;
 mod watch;
 mod world;
 
-pub use digest::Digest;
+pub use digest::{Digest, NOISY_HOST};
 pub use library::{LIBRARY, install};
 pub use noise::{Heat, Noise, NoiseKind};
 pub use record::Record;

@@ -5,6 +5,7 @@ use super::{Run, Status, configurations_csv};
 use crate::catalog::{Catalog, canonical_provider};
 use crate::error::{Error, Result};
 use crate::job::Factors;
+use crate::profile::{Digest, NOISY_HOST};
 use crate::sheet::{Column, Row, RowResult, Sheet, squeeze};
 use std::path::Path;
 
@@ -72,7 +73,9 @@ fn columns(options: &CsvOptions) -> Result<Vec<Column>> {
         Column::optional("fingerprint", &[]),
         Column::optional("failure", &[]),
         Column::optional("probe_share", &[]).of_numbers(),
+        Column::optional(NOISY_HOST, &[]),
     ]);
+    columns.extend(Digest::names().map(|name| Column::optional(name, &[]).of_numbers()));
     for (name, heading) in &options.columns {
         let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
         let column = columns.iter_mut().find(|column| column.name == *name).ok_or_else(|| {
@@ -101,6 +104,27 @@ fn status(row: Row) -> RowResult<Option<Status>> {
     }
 }
 
+/// One figure of a profile. A fraction may be a percentage.
+fn figure(row: Row, name: &str) -> RowResult<Option<f64>> {
+    let Some(cell) = row.text(name).filter(|_| Digest::is_fraction(name)) else {
+        return row.number(name);
+    };
+    let share = match cell.strip_suffix('%') {
+        Some(percent) => row.number_in(percent, name)? / 100.0,
+        None => row.number_in(cell, name)?,
+    };
+    if share > 1.0 {
+        return Err(format!("{name} `{cell}` is over 1; write a share such as 0.35 or 35%"));
+    }
+    Ok(Some(share))
+}
+
+/// The row's profile, as the details that the profiler would have stored.
+fn profile(row: Row) -> RowResult<impl Iterator<Item = (String, String)>> {
+    let host = row.text(NOISY_HOST).map(|host| (NOISY_HOST.to_owned(), host.to_owned()));
+    Ok(Digest::gather(|name| figure(row, name))?.details().chain(host))
+}
+
 fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> Result<RunsFile> {
     let heading = sheet.heading("seconds").unwrap_or_default();
     let time = TimeColumn::new(heading, options.clock, options.rate_amount)
@@ -125,7 +149,10 @@ fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> 
             fingerprint: row.parsed("fingerprint")?,
             failure: row.parsed("failure").ok().flatten().filter(|_| status == Status::Failed),
             probe_share: row.positive("probe_share")?.filter(|share| *share < 1.0),
-            details: details.map(|(heading, cell)| (heading.into(), cell.into())).collect(),
+            details: details
+                .map(|(heading, cell)| (heading.into(), cell.into()))
+                .chain(profile(row)?)
+                .collect(),
             source: path.display().to_string(),
             line: row.line,
             ..Run::new(configuration, status, seconds)

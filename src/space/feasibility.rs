@@ -2,7 +2,7 @@
 
 use crate::catalog::{Arch, InstanceType, Instructions};
 use crate::configuration::{self, Configuration};
-use crate::job::Job;
+use crate::job::{Job, Needs};
 use crate::units::{Cores, Gib};
 
 fn arch_of(set: Instructions) -> Arch {
@@ -41,6 +41,20 @@ pub fn memory_per_node(job: &Job, ranks: u32, ranks_per_node: u32) -> Gib {
     per_rank * f64::from(ranks_per_node)
 }
 
+/// The least that the fullest node needs by the job's profiles, if a node has less.
+fn measured_shortage(job: &Job, configuration: &Configuration, kind: &InstanceType) -> Option<Gib> {
+    let measured = job.needs.measured.as_ref().filter(|own| own.covers(&configuration.factors))?;
+    let floor = measured.floor(configuration.ranks, configuration.ranks_per_node());
+    (floor > kind.usable_memory()).then_some(floor)
+}
+
+/// Whether the job says what memory it needs, or its profiles show that this is ample.
+pub fn has_enough_memory(job: &Job, configuration: &Configuration, kind: &InstanceType) -> bool {
+    let Needs { memory_per_rank, memory_total, measured, .. } = &job.needs;
+    (*memory_per_rank + *memory_total).0 > 0.0
+        || measured.as_ref().is_some_and(|own| own.surely_fits(configuration, kind.usable_memory()))
+}
+
 /// Why the job cannot run on the configuration.
 pub fn objection(job: &Job, configuration: &Configuration, kind: &InstanceType) -> Option<String> {
     let Configuration { ranks, nodes, .. } = configuration;
@@ -56,6 +70,12 @@ pub fn objection(job: &Job, configuration: &Configuration, kind: &InstanceType) 
         let usable = kind.usable_memory();
         Some(format!("{ranks} ranks on {nodes} nodes need {memory} a node, and {usable} is usable"))
     } else {
-        None
+        measured_shortage(job, configuration, kind).map(|floor| {
+            format!(
+                "by the measured peak memory, {ranks} ranks on {nodes} nodes need at least {floor} a node, \
+                 and {} is usable",
+                kind.usable_memory()
+            )
+        })
     }
 }

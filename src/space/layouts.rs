@@ -2,7 +2,7 @@
 
 use crate::catalog::InstanceType;
 use crate::configuration::{MOST_NODES, MOST_RANKS};
-use crate::job::Job;
+use crate::job::{Job, MeasuredMemory};
 use crate::units::Gib;
 use std::collections::BTreeSet;
 
@@ -14,6 +14,10 @@ const FILLS_OF_ONE_MACHINE: [f64; 5] = [1.0, 0.75, 0.5, 0.25, 0.125];
 /// 1, 2, 3, 4, 6, 8, 12, 16...: finer steps than these are lost in a forecast's range.
 fn ladder(most: u32) -> impl Iterator<Item = u32> {
     (0..31).flat_map(|power| [1 << power, 3 << power >> 1]).filter(move |nodes| *nodes <= most)
+}
+
+fn uses_every_node(nodes: u32, ranks: u32) -> bool {
+    ranks.div_ceil(nodes) * (nodes - 1) < ranks
 }
 
 pub struct Layouts<'a> {
@@ -71,11 +75,39 @@ impl<'a> Layouts<'a> {
 
     /// Pairs of nodes and ranks. They fit the cores; memory is still to be checked. Each licence
     /// pack is a cap worth stopping at.
-    pub fn on(&self, kind: &InstanceType, threads: u32) -> BTreeSet<(u32, u32)> {
+    pub fn on(
+        &self,
+        kind: &InstanceType,
+        threads: u32,
+        measured: Option<&MeasuredMemory>,
+    ) -> BTreeSet<(u32, u32)> {
         let most = self.job.licence.core_cap().map_or(u32::MAX, |cap| cap.0);
         let packs = self.job.licence.packs.iter().map(|(cores, _)| cores.0.min(most));
         let caps: BTreeSet<u32> = packs.chain([most]).collect();
-        caps.into_iter().flat_map(|cap| self.within(cap / threads, kind, threads)).collect()
+        let mut layouts: BTreeSet<_> =
+            caps.into_iter().flat_map(|cap| self.within(cap / threads, kind, threads)).collect();
+        if let Some(measured) = measured {
+            let thinned = layouts.iter().filter_map(|own| self.thinned(*own, kind, measured));
+            layouts.extend(thinned.collect::<Vec<_>>());
+        }
+        layouts
+    }
+
+    /// For a layout that is short of the measured memory, the same nodes with as many ranks as surely
+    /// fit. Those that only just pass the floor would be likely to fail.
+    fn thinned(
+        &self,
+        (nodes, ranks): (u32, u32),
+        kind: &InstanceType,
+        measured: &MeasuredMemory,
+    ) -> Option<(u32, u32)> {
+        let (usable, full) = (kind.usable_memory(), ranks.div_ceil(nodes));
+        let ample = measured.ample.filter(|_| measured.floor(ranks, full) > usable)?;
+        let fits = |each: &u32| ample.each(each * nodes) * f64::from(*each) <= usable.0;
+        // A node needs more with each rank, so if one does not fit, none do.
+        let slots = (1..full).take_while(fits).last()?;
+        let ranks = self.job.ranks.descending(slots * nodes).next()?;
+        uses_every_node(nodes, ranks).then_some((nodes, ranks))
     }
 
     fn within(&self, licensed: u32, kind: &InstanceType, threads: u32) -> BTreeSet<(u32, u32)> {
@@ -94,9 +126,8 @@ impl<'a> Layouts<'a> {
                 };
                 for ranks in counts.into_iter().filter(|ranks| rule.allows(*ranks)) {
                     let per_node = ranks.div_ceil(nodes);
-                    let uses_every_node = per_node * (nodes - 1) < ranks;
                     let is_thin = f64::from(per_node) < THINNEST_SPREAD * f64::from(slots);
-                    if uses_every_node && !(is_thin && placed.contains(&ranks)) {
+                    if uses_every_node(nodes, ranks) && !(is_thin && placed.contains(&ranks)) {
                         layouts.insert((nodes, ranks));
                         let memory = super::feasibility::memory_per_node(self.job, ranks, per_node);
                         placed.extend((memory <= kind.usable_memory()).then_some(ranks));

@@ -31,7 +31,7 @@ pub struct Candidate<'a> {
     /// Absent, with the tariff, only for a listed configuration whose price is unknown.
     pub price: Option<&'a Price>,
     pub tariff: Option<Tariff>,
-    /// The user listed it, or said how much memory the job needs.
+    /// The user listed it or said how much memory the job needs, or profiles show that it has plenty.
     pub has_enough_memory: bool,
 }
 
@@ -100,8 +100,10 @@ impl<'a> Space<'a> {
             let mut by_threads = BTreeMap::new();
             for levels in &combinations {
                 let threads = configuration::threads(levels);
-                for &(nodes, ranks) in
-                    &*by_threads.entry(threads).or_insert_with(|| layouts.on(kind, threads))
+                let measured = job.needs.measured.as_ref().filter(|own| own.covers(levels));
+                for &(nodes, ranks) in &*by_threads
+                    .entry((threads, measured.is_some()))
+                    .or_insert_with(|| layouts.on(kind, threads, measured))
                 {
                     let plain = Configuration::new(&kind.name, nodes, ranks);
                     configurations.insert(Configuration { factors: levels.clone(), ..plain });
@@ -208,8 +210,7 @@ impl<'a> Space<'a> {
                 let (price, tariff) =
                     market::offer(job, kind, self.region(kind), configuration.nodes).unzip();
                 let tariff = tariff.map(|tariff| tariff.with_licences(job.licence.fee(busy_cores)));
-                let has_enough_memory =
-                    (job.needs.memory_per_rank + job.needs.memory_total).0 > 0.0;
+                let has_enough_memory = feasibility::has_enough_memory(job, &configuration, kind);
                 self.candidates.push(Candidate {
                     configuration,
                     kind,

@@ -5,6 +5,7 @@ use crate::catalog::Catalog;
 use crate::configuration::Configuration;
 use crate::job::{Job, Objective};
 use crate::model::History;
+use crate::profile::Digest;
 use crate::runs::{Run, Status};
 use crate::space::{Candidate, Space};
 use crate::units::Seconds;
@@ -47,10 +48,11 @@ impl<'a> Workload<'a> {
                 None if tried.failures > 0 => (Status::Failed, None),
                 None => (Status::Timeout, cut_off),
             };
-            (
-                &tried.configuration,
-                Run::new(tried.configuration.clone(), status, seconds.map(Seconds)),
-            )
+            // Noise is left out, as a replay has only this run to repeat.
+            let profile = tried.profile().map(|(own, _)| Digest { noise_fraction: None, ..*own });
+            let run = Run::new(tried.configuration.clone(), status, seconds.map(Seconds));
+            let run = Run { details: profile.unwrap_or_default().details().collect(), ..run };
+            (&tried.configuration, run)
         });
         let mut outcomes: BTreeMap<&Configuration, Run> = outcomes.collect();
         let listed = outcomes.keys().map(|configuration| (*configuration).clone()).collect();

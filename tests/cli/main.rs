@@ -15,6 +15,7 @@ mod logs;
 mod plan;
 mod pool;
 mod probe;
+mod profiled;
 mod recommend;
 mod report;
 mod report_subjects;
