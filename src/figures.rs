@@ -31,3 +31,12 @@ pub fn bytes(count: f64) -> String {
     let size = count / 1024f64.powi(power as i32);
     format!("{size:.*} {}", usize::from(power > 0 && size < 9.95), units[power])
 }
+
+/// With at least three significant digits, and no exponent.
+pub fn three_digits(number: f64) -> String {
+    match number {
+        99.95.. => grouped(number),
+        1e-9.. => format!("{number:.*}", (2.0 - number.log10().floor()) as usize),
+        _ => "0".to_owned(),
+    }
+}

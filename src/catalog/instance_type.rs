@@ -3,6 +3,7 @@
 use crate::units::{Cores, DollarsPerHour, Gib, Seconds, Vcpus};
 use crate::worded::worded;
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
 worded! {
@@ -118,6 +119,13 @@ impl Figure {
     }
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MeasuredNetwork {
+    pub latency_us: f64,
+    pub gbps: f64,
+    pub date: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct InstanceType {
     pub provider: String,
@@ -143,6 +151,10 @@ pub struct InstanceType {
     pub fabric: Fabric,
     /// Bandwidth of the network that MPI uses, in Gbit/s.
     pub link_gbps: Figure,
+    /// A user's file gives that bandwidth, so no measurement replaces it.
+    pub has_users_link: bool,
+    pub users_latency_us: Option<f64>,
+    pub measured_network: Option<MeasuredNetwork>,
     pub burstable: bool,
     /// How many there are, where that is a limit.
     pub most_nodes: Option<u32>,
@@ -176,15 +188,32 @@ impl InstanceType {
         self.commitments.iter().rfind(holds).map(|own| own.per_hour)
     }
 
-    /// One-way latency between nodes in microseconds, after De Sensi et al., "Noise in the
-    /// Clouds" (2022). Their AWS figure is for EFA; TCP there is taken to be as Azure's.
+    /// One way between one rank on each of two nodes, in microseconds, if anyone has said.
+    pub fn known_latency_us(&self) -> Option<f64> {
+        self.users_latency_us.or(self.measured_network.as_ref().map(|own| own.latency_us))
+    }
+
     pub fn latency_us(&self) -> f64 {
-        match (self.fabric, self.provider.as_str()) {
-            (Fabric::Infiniband, _) => 1.7,
-            (Fabric::Rdma, _) => 5.0,
-            (Fabric::Efa, _) => 20.0,
-            (Fabric::Ethernet, "gcp") => 10.0,
-            (Fabric::Ethernet, _) => 28.0,
+        self.known_latency_us().unwrap_or_else(|| self.fabric.usual_latency_us(&self.provider))
+    }
+
+    /// The date of its measured network, unless a user's file overrides all of that.
+    pub fn measured_on(&self) -> Option<&str> {
+        let is_hidden = self.has_users_link && self.users_latency_us.is_some();
+        self.measured_network.as_ref().filter(|_| !is_hidden).map(|own| &*own.date)
+    }
+}
+
+impl Fabric {
+    /// After De Sensi et al., "Noise in the Clouds" (2022). Their AWS figure is for EFA; TCP there is
+    /// taken to be as Azure's.
+    pub fn usual_latency_us(self, provider: &str) -> f64 {
+        match (self, provider) {
+            (Self::Infiniband, _) => 1.7,
+            (Self::Rdma, _) => 5.0,
+            (Self::Efa, _) => 20.0,
+            (Self::Ethernet, "gcp") => 10.0,
+            (Self::Ethernet, _) => 28.0,
         }
     }
 }

@@ -4,14 +4,19 @@ mod built_in;
 mod estimates;
 mod instance_type;
 mod names;
+mod networks;
 mod refreshed;
 mod specs;
+mod stored;
 mod this_machine;
 pub mod update;
 mod user_file;
 
 pub use built_in::PROVIDERS;
-pub use instance_type::{Arch, Fabric, Figure, InstanceType, Instructions, Market, Price, Term};
+pub use instance_type::{
+    Arch, Fabric, Figure, InstanceType, Instructions, Market, MeasuredNetwork, Price, Term,
+};
+pub use networks::{NetworkOf, Networks};
 pub use refreshed::Refreshed;
 pub use this_machine::LOCAL;
 pub(crate) use user_file::TYPE_ALIASES;
@@ -23,6 +28,8 @@ use std::path::Path;
 
 /// The provider of imported flavours.
 const OPENSTACK: &str = "openstack";
+/// The type of nodes of which nothing is known but how to reach them.
+pub const UNLISTED: &str = "unlisted";
 
 #[derive(Clone)]
 pub struct Catalog {
@@ -91,17 +98,24 @@ impl Catalog {
     /// Adds this machine as the type `local`, unless a user's file has described it.
     pub fn add_this_machine(&mut self) -> Result<()> {
         if self.find(LOCAL).is_none() {
-            let sheet = Sheet::parse(
-                &this_machine::description(),
-                Path::new(LOCAL),
-                &user_file::columns(),
-            )?;
-            user_file::apply(&sheet, self)?;
-            let added = self.types.len() - 1;
-            estimates::fill_in(&mut self.types[added..]);
-            // It is searched only for a job that asks for it or has run on it.
-            self.types[added].added = false;
+            self.add_own(LOCAL, &this_machine::description())?;
         }
+        Ok(())
+    }
+
+    /// With one core, as any node has.
+    pub fn add_unlisted(&mut self) -> Result<()> {
+        let row = format!("{UNLISTED},{UNLISTED},1,1");
+        self.add_own(UNLISTED, &format!("provider,instance_type,cores,memory_gib\n{row}\n"))
+    }
+
+    /// A type that mpick itself describes, as a catalog file would.
+    fn add_own(&mut self, name: &str, text: &str) -> Result<()> {
+        user_file::apply(&Sheet::parse(text, Path::new(name), &user_file::columns())?, self)?;
+        let added = self.places[name];
+        estimates::fill_in(&mut self.types[added..=added]);
+        // It is searched only for a job that asks for it or has run on it.
+        self.types[added].added = false;
         Ok(())
     }
 

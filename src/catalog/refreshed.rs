@@ -3,13 +3,14 @@
 
 use super::instance_type::{InstanceType, Market, Price};
 use super::specs::{Relatives, Specs};
+use super::stored::{self, Stored, damaged};
 use super::{Catalog, OPENSTACK};
 use crate::error::{Error, Result};
 use crate::text_file;
 use crate::units::DollarsPerHour;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 const FORMAT: u32 = 1;
@@ -31,12 +32,6 @@ pub struct Refreshed {
     /// By provider and name.
     pub(super) types: BTreeMap<String, BTreeMap<String, Specs>>,
     pub(super) lists: Vec<PriceList>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored<T> {
-    format: u32,
-    catalog: T,
 }
 
 impl PriceList {
@@ -80,37 +75,24 @@ impl Refreshed {
     }
 
     fn parse(text: &str) -> std::result::Result<Self, String> {
-        let damaged = |cause: &dyn std::fmt::Display| format!("it is damaged ({cause})");
-        let stored: Stored<Option<serde::de::IgnoredAny>> =
-            serde_json::from_str(text).map_err(|cause| damaged(&cause))?;
-        if stored.format != FORMAT {
-            let format = stored.format;
-            return Err(format!("it has format {format}, which needs a newer mpick"));
-        }
-        let Stored::<Self> { catalog, .. } =
-            serde_json::from_str(text).map_err(|cause| damaged(&cause))?;
+        let catalog: Self = stored::parse(text, FORMAT)?;
         for (name, specs) in catalog.types.values().flatten() {
-            specs.check().map_err(|cause| damaged(&format!("{name}: {cause}")))?;
+            specs.check().map_err(|cause| damaged(format!("{name}: {cause}")))?;
         }
         let mut prices = catalog.lists.iter().flat_map(|list| &list.prices);
         match prices.find(|(_, price)| price.0 < 0.0) {
-            Some((name, _)) => Err(damaged(&format!("{name} has a negative price"))),
+            Some((name, _)) => Err(damaged(format!("{name} has a negative price"))),
             None => Ok(catalog),
         }
     }
 
-    /// Written beside its place and then renamed, so that a reader sees the old file or the new.
     pub(super) fn write(&self, path: &Path) -> io::Result<()> {
         let text = serde_json::to_vec(&Stored { format: FORMAT, catalog: self })?;
         if text.len() as u64 > MOST_MIB << 20 {
             let cause = format!("it would pass {MOST_MIB} MiB; choose fewer regions");
             return Err(io::Error::other(cause));
         }
-        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        draft.write_all(&text)?;
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        Ok(())
+        stored::replace(path, &text)
     }
 
     pub(super) fn add_specs(&mut self, provider: &str, name: String, specs: Specs) {

@@ -63,7 +63,7 @@ worded! {
 }
 
 pub fn columns() -> Vec<Column> {
-    let optional: [(&str, &[&str]); 26] = [
+    let optional: [(&str, &[&str]); 27] = [
         ("provider", &["cloud"]),
         ("family", &[]),
         ("arch", &["architecture"]),
@@ -79,6 +79,7 @@ pub fn columns() -> Vec<Column> {
         ("network_gbps", &["network"]),
         ("fabric", &["interconnect"]),
         ("fabric_gbps", &[]),
+        ("latency_us", &[]),
         ("burstable", &[]),
         ("max_nodes", &[]),
         ("price_per_hour", PRICE_ALIASES),
@@ -147,7 +148,10 @@ fn override_figures(kind: &mut InstanceType, row: Row) -> RowResult<()> {
     set(&mut kind.fabric, row.parsed("fabric")?);
     let has_own_fabric = kind.fabric != Fabric::Ethernet && !kind.added;
     let network = figure("network_gbps")?.filter(|_| !has_own_fabric);
-    set(&mut kind.link_gbps, figure("fabric_gbps")?.or(network));
+    let link = figure("fabric_gbps")?.or(network);
+    kind.has_users_link |= link.is_some();
+    set(&mut kind.link_gbps, link);
+    set(&mut kind.users_latency_us, row.positive("latency_us")?.map(Some));
     set(&mut kind.burstable, row.parsed("burstable")?.map(|flag: Flag| flag == Flag::Yes));
     set(&mut kind.most_nodes, row.count("max_nodes", MOST_NODES)?.map(Some));
     set(&mut kind.boot, time("boot_seconds")?);

@@ -1,3 +1,4 @@
+use super::network_result::summary;
 use super::output::{self, Format, FormatArg};
 use super::workspace::{CatalogArg, JobArg};
 use super::{catalog_update, old_prices};
@@ -61,6 +62,8 @@ struct TypeRecord<'a> {
     network_gbps: Option<f64>,
     fabric: Fabric,
     fabric_gbps: Option<f64>,
+    latency_us: Option<f64>,
+    network_measured: Option<&'a str>,
     burstable: bool,
     max_nodes: Option<u32>,
     region: Option<&'a str>,
@@ -95,6 +98,8 @@ fn record<'a>(kind: &'a InstanceType, scope: &'a Scope) -> TypeRecord<'a> {
         network_gbps: kind.link_gbps.known().filter(|_| is_ethernet),
         fabric: kind.fabric,
         fabric_gbps: kind.link_gbps.known().filter(|_| !is_ethernet),
+        latency_us: kind.known_latency_us(),
+        network_measured: kind.measured_on(),
         burstable: kind.burstable,
         max_nodes: kind.most_nodes,
         region: price.map_or(region, |price| price.region.as_deref()),
@@ -144,10 +149,16 @@ fn text(types: &[TypeRecord], remark: &str) -> String {
     let dates = Vec::from_iter(lists.collect::<BTreeSet<_>>()).join("; ") + remark;
     let lists: Vec<&str> =
         [&dates, "- is unknown."].into_iter().filter(|t| !t.is_empty()).collect();
+    let networks = types.iter().filter_map(|kind| {
+        let figures = summary(kind.latency_us?, kind.network_gbps.or(kind.fabric_gbps)?);
+        let (name, date) = (kind.instance_type, kind.network_measured?);
+        Some(format!("\nNetwork: {name} has {figures}, measured on {date}."))
+    });
     format!(
-        "{}\n\n{}",
+        "{}\n\n{}{}",
         output::table(&headings, rows),
-        output::labelled("Prices:", &lists.join("; "))
+        output::labelled("Prices:", &lists.join("; ")),
+        networks.collect::<String>()
     )
 }
 

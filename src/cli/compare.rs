@@ -3,7 +3,9 @@ use super::output::{self, FormatArg, count};
 use super::workspace::{CatalogArg, JobArg, StoreArg};
 use mpick::budget::Money;
 use mpick::catalog::Catalog;
-use mpick::compare::{Owning, Pairing, Platform, Queue, Selection, Setting, Start, split};
+use mpick::compare::{
+    Interconnect, Owning, Pairing, Platform, Queue, Selection, Setting, Start, split,
+};
 use mpick::error::{Error, Result};
 use mpick::job::{Job, Search};
 use mpick::runs::{self, CsvOptions, Run, Store, Trace};
@@ -214,7 +216,9 @@ impl Args {
         if owning.is_some() {
             require_prices(&pairing, &platforms[1].name)?;
         }
-        let comparison = Comparison { platforms, pairing, starts: self.starts.load()?, owning };
+        let networks = [0, 1].map(|side| Interconnect::of(&pairing.pairs, side, &catalog));
+        let comparison =
+            Comparison { platforms, pairing, networks, starts: self.starts.load()?, owning };
         comparison.print(self.output.format, self.pairs)
     }
 }

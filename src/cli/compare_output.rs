@@ -4,8 +4,8 @@ use super::old_prices;
 use super::output::{self, Format};
 use mpick::catalog::Price;
 use mpick::compare::{
-    BreakEven, LeftOut, Owning, Pair, Pairing, Platform, Slowdown, Start, Turnaround, by_scale,
-    even_run_time,
+    BreakEven, Interconnect, LeftOut, Owning, Pair, Pairing, Platform, Slowdown, Start, Turnaround,
+    by_scale, even_run_time,
 };
 use mpick::error::Result;
 use mpick::runs::Status;
@@ -16,6 +16,7 @@ const SIDES: [&str; 2] = ["first", "second"];
 pub struct Comparison {
     pub platforms: [Platform; 2],
     pub pairing: Pairing,
+    pub networks: [Vec<Interconnect>; 2],
     pub starts: [Start; 2],
     pub owning: Option<Owning>,
 }
@@ -152,7 +153,12 @@ impl Comparison {
         }
         let platform = |side: usize| {
             let Platform { name, runs } = &self.platforms[side];
-            json!({"name": name, "runs": runs.len(), "unfinished_runs": self.unfinished_runs(side)})
+            json!({
+                "name": name,
+                "runs": runs.len(),
+                "unfinished_runs": self.unfinished_runs(side),
+                "networks": self.networks[side],
+            })
         };
         match format {
             Format::Table => output::print(&self.text(lists_pairs)),

@@ -1,9 +1,11 @@
 //! A comparison as tables and sentences.
 
 use super::compare_output::{Comparison, Summary};
+use super::network_result;
 use super::old_prices;
 use super::output::{self, count, labelled};
 use mpick::compare::{Queue, Slowdown, Turnaround, even_run_time};
+use mpick::figures::three_digits;
 use mpick::units::Seconds;
 use std::collections::BTreeSet;
 
@@ -121,6 +123,30 @@ impl Comparison {
         )
     }
 
+    /// Only once one has been measured, as usual figures alone explain little.
+    fn networks(&self) -> Option<String> {
+        let all = || self.networks.iter().flatten();
+        all().find(|own| own.measured.is_some())?;
+        let each = all().map(|own| {
+            let basis = own
+                .measured
+                .as_ref()
+                .map_or("not measured".to_owned(), |date| format!("measured on {date}"));
+            let figures = network_result::summary(own.latency_us, own.bandwidth_gbps);
+            format!("{} has {figures} ({basis}).", own.instance_type)
+        });
+        let ratios = match self.networks.each_ref().map(Vec::as_slice) {
+            [[first], [second]] => Some(format!(
+                "So {} has {} times the latency, and {} times the bandwidth.",
+                self.names()[1],
+                three_digits(second.latency_us / first.latency_us),
+                three_digits(second.bandwidth_gbps / first.bandwidth_gbps)
+            )),
+            _ => None,
+        };
+        Some(each.chain(ratios).collect::<Vec<_>>().join(" "))
+    }
+
     fn waits(&self, overall: &Summary) -> Option<String> {
         if self.starts.iter().all(|own| matches!(own.queue, Queue::Fixed(Seconds(0.0)))) {
             return Some(
@@ -220,6 +246,7 @@ impl Comparison {
         let [first_name, second_name] = self.names();
         let remarks = [
             ("Speed:   ", Some(self.speed(&overall))),
+            ("Network: ", self.networks()),
             ("Waits:   ", self.waits(&overall)),
             ("Owning:  ", self.ownership(&overall)),
             ("Prices:  ", self.owning.map(|_| self.price_sources())),

@@ -18,6 +18,9 @@ mod example;
 mod export;
 mod import;
 mod init;
+mod network;
+mod network_orders;
+mod network_result;
 mod old_prices;
 mod outcomes;
 mod output;
@@ -70,6 +73,7 @@ enum Command {
     Status(status::Args),
     Cleanup(status::CleanupArgs),
     Profile(profile::Args),
+    Network(network::Args),
     Budget(budget::Args),
     Pool(pool::Args),
     PoolHook(pool_export::HookArgs),
@@ -97,6 +101,7 @@ pub fn run() -> ExitCode {
             Ok(status_of_program) => return status_of_program,
             Err(error) => Err(error),
         },
+        Command::Network(args) => args.run(),
         Command::Budget(args) => args.run(),
         Command::Pool(args) => args.run(),
         Command::PoolHook(args) => args.run(),

@@ -44,7 +44,8 @@ fn render(profile: &Profile, format: Format) -> String {
         Format::Table => output::plain(&profile_text::text(profile)),
         Format::Json => output::json(profile),
         Format::Csv => {
-            let rows: Vec<_> = profile.calls.iter().map(|(call, total)| CallRow { call, total }).collect();
+            let rows: Vec<_> =
+                profile.calls.iter().map(|(call, total)| CallRow { call, total }).collect();
             output::csv(&["call", "count", "bytes", "seconds"], &rows)
         }
     }
@@ -83,6 +84,9 @@ impl Args {
             Some(path) => Draft::of(path)?.finish(&text)?,
             None => output::print_script(&text)?,
         }
-        Ok(profile.exit_code.filter(|_| self.read.is_none()).map_or(ExitCode::SUCCESS, ExitCode::from))
+        Ok(profile
+            .exit_code
+            .filter(|_| self.read.is_none())
+            .map_or(ExitCode::SUCCESS, ExitCode::from))
     }
 }

@@ -30,22 +30,33 @@ fn sizes(profile: &Profile) -> Option<String> {
         whole_percent(classes.map(|class| class.count as f64).sum::<f64>() / all)
     };
     let [tiny, small, middling] = [1 << 7, 1 << 15, 1 << 20].map(under);
-    (all > 0.0).then(|| format!("{}: {tiny} under 128 B, {small} under 32 KiB, {middling} under 1 MiB.", grouped(all)))
+    (all > 0.0).then(|| {
+        format!(
+            "{}: {tiny} under 128 B, {small} under 32 KiB, {middling} under 1 MiB.",
+            grouped(all)
+        )
+    })
 }
 
 fn noise(profile: &Profile) -> Vec<String> {
     let mut noise: Vec<_> = profile.noise.iter().collect();
     noise.sort_by(|a, b| b.lost_seconds.total_cmp(&a.lost_seconds));
-    let mut lines: Vec<String> = noise.iter().take(MOST_NOISE).map(|own| format!("{own}.")).collect();
+    let mut lines: Vec<String> =
+        noise.iter().take(MOST_NOISE).map(|own| format!("{own}.")).collect();
     match noise.len() {
         0 => lines.push("None was found.".to_owned()),
-        all if all > MOST_NOISE => lines.push(format!("--format json has {} more.", all - MOST_NOISE)),
+        all if all > MOST_NOISE => {
+            lines.push(format!("--format json has {} more.", all - MOST_NOISE))
+        }
         _ => {}
     }
     lines
 }
 
-fn paragraphs(label: &str, lines: impl IntoIterator<Item = String>) -> impl Iterator<Item = String> {
+fn paragraphs(
+    label: &str,
+    lines: impl IntoIterator<Item = String>,
+) -> impl Iterator<Item = String> {
     let lines = lines.into_iter().enumerate();
     lines.map(move |(i, line)| labelled(&format!("{:9}", if i == 0 { label } else { "" }), &line))
 }
@@ -64,10 +75,16 @@ pub fn text(profile: &Profile) -> String {
         count(hosts.len(), "host"),
         Seconds(seconds)
     );
-    let [mpi, waiting, io] = [digest.mpi_fraction, digest.wait_fraction, digest.io_fraction].map(|own| own.unwrap_or(0.0));
-    let [compute, communication, waiting, io] = [1.0 - mpi - io, mpi - waiting, waiting, io].map(whole_percent);
-    let time = format!("{compute} compute, {communication} communication, {waiting} waiting, {io} MPI-IO.");
-    let balance = profile.imbalance.map(|more| format!("The busiest rank computes {} more than the mean.", whole_percent(more)));
+    let [mpi, waiting, io] = [digest.mpi_fraction, digest.wait_fraction, digest.io_fraction]
+        .map(|own| own.unwrap_or(0.0));
+    let [compute, communication, waiting, io] =
+        [1.0 - mpi - io, mpi - waiting, waiting, io].map(whole_percent);
+    let time = format!(
+        "{compute} compute, {communication} communication, {waiting} waiting, {io} MPI-IO."
+    );
+    let balance = profile.imbalance.map(|more| {
+        format!("The busiest rank computes {} more than the mean.", whole_percent(more))
+    });
     let memory = digest.rank_memory_gib.map(|most| {
         let size = |gib| bytes(Gib(gib).bytes());
         let total = digest.total_memory_gib.map(|total| format!(", and {} in all", size(total)));
@@ -79,7 +96,10 @@ pub fn text(profile: &Profile) -> String {
             false => String::new(),
         };
         let (times, share) = (grouped(step.count as f64), whole_percent(step.fraction));
-        format!("{times} of {:.3} ms, which are {share} of the time.{advice}", 1000.0 * step.seconds)
+        format!(
+            "{times} of {:.3} ms, which are {share} of the time.{advice}",
+            1000.0 * step.seconds
+        )
     });
     let lines = (paragraphs("Time:", [time]).chain(paragraphs("Limits:", profile.limits.clone())))
         .chain(paragraphs("Balance:", balance))

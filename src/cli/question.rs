@@ -132,7 +132,7 @@ fn other_jobs(
 }
 
 /// Narrows the search to the types of the job's backend, and to as many nodes as it has of each.
-fn keep_to_backend(job: &mut Job, catalog: &mut Catalog) -> Result<()> {
+pub fn keep_to_backend(job: &mut Job, catalog: &mut Catalog) -> Result<()> {
     let Some(backend) = job.execution.backend else { return Ok(()) };
     if backend == BackendName::Cloud {
         job.search.is_for_cloud = true;

@@ -1,6 +1,7 @@
 use super::cloud::AllowFromArg;
 use super::clusters;
 use super::consent::YesArg;
+use super::network_result::Measured;
 use super::outcomes;
 use super::output::{self, Format, FormatArg, count};
 use super::workspace::StoreArg;
@@ -47,6 +48,8 @@ struct Record {
     state: String,
     seconds: Option<Seconds>,
     folder: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    network: Option<serde_json::Value>,
     #[serde(skip)]
     line: String,
 }
@@ -61,7 +64,24 @@ fn record(task: &Task, state: String, outcome: Option<&Outcome>) -> Record {
         state: outcome.and_then(Outcome::trouble).unwrap_or(state),
         seconds: outcome.and_then(|outcome| outcome.run.as_ref().ok()?.seconds),
         folder: folder.display().to_string(),
+        network: None,
         line: format!("{workload}, {} run on {line}", order.purpose),
+    }
+}
+
+/// Of a measurement of the network that has ended, whose figures go into the catalog.
+fn network_record(outcome: &Outcome, state: String, problems: &mut Vec<Error>) -> Record {
+    let plain = record(&outcome.task, outcome.trouble().unwrap_or(state), None);
+    match Measured::of(outcome) {
+        Ok(mut measured) => {
+            problems.extend(measured.save().err());
+            let line = format!("{}\n{}", plain.line, measured.text());
+            Record { network: Some(measured.record()), line, ..plain }
+        }
+        Err(error) => {
+            problems.push(error);
+            plain
+        }
     }
 }
 
@@ -114,6 +134,12 @@ impl Args {
                 problems.push(error);
                 ("unknown".to_owned(), None)
             });
+            if let Some(outcome) =
+                outcome.as_ref().filter(|_| task.order.purpose == Purpose::Network)
+            {
+                records.push(network_record(outcome, state, &mut problems));
+                continue;
+            }
             let is_failure = |own: &&Outcome| {
                 own.trouble().is_some() && (own.run.is_err() || task.order.purpose == Purpose::Full)
             };

@@ -2,7 +2,7 @@
 
 use etcetera::BaseStrategy;
 use mpick::advice::FEATURES;
-use mpick::catalog::{Catalog, Refreshed};
+use mpick::catalog::{Catalog, Networks, Refreshed};
 use mpick::error::{Error, Result};
 use mpick::job::{Fingerprint, Job};
 use mpick::model::Model;
@@ -47,19 +47,35 @@ pub fn refreshed_catalog() -> Option<PathBuf> {
     in_data_folder("catalog.json")
 }
 
+fn measured_networks() -> Option<PathBuf> {
+    in_data_folder("networks.json")
+}
+
+/// Where `network` keeps what it has measured.
+pub fn require_measured_networks() -> Result<PathBuf> {
+    measured_networks().ok_or_else(|| {
+        Error::bad_input(
+            "there is no home folder for measured networks; set HOME, or pass --no-save",
+        )
+    })
+}
+
 impl CatalogArg {
     /// With these files under its own.
     pub fn over(&self, files: &[PathBuf]) -> Self {
         Self { catalog: [files, &self.catalog].concat() }
     }
 
-    /// The catalog as last refreshed and this machine, under the job's files and then these.
+    /// The catalog as last refreshed and measured, and this machine, under the job's files and then these.
     pub fn load(&self, job: Option<&Job>) -> Result<Catalog> {
         let of_job = job.iter().flat_map(|job| &job.search.catalogs);
         let refreshed = refreshed_catalog().map(|path| Refreshed::read(&path)).transpose()?;
         let files: Vec<_> = of_job.chain(&self.catalog).collect();
         let mut catalog = Catalog::with_files(&refreshed.unwrap_or_default(), &files)?;
         catalog.add_this_machine()?;
+        if let Some(path) = measured_networks() {
+            Networks::read(&path)?.lay_over(&mut catalog);
+        }
         Ok(catalog)
     }
 }

@@ -3,6 +3,7 @@
 //! Whatever comes in twos is in the platforms' order, and a slowdown is the second's time over the
 //! first's.
 
+mod interconnect;
 mod ownership;
 mod pairing;
 mod platform;
@@ -11,6 +12,7 @@ mod slowdown;
 mod timings;
 mod turnaround;
 
+pub use interconnect::Interconnect;
 pub use ownership::{BreakEven, Owning};
 pub use pairing::{LeftOut, Pair, Pairing};
 pub use platform::{Platform, Selection, split};

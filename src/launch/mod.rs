@@ -6,7 +6,7 @@ mod collect;
 mod export;
 mod interrupt;
 mod launcher;
-mod network;
+pub mod network;
 mod node_layout;
 mod on_cloud;
 mod outcome;

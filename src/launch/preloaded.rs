@@ -30,7 +30,13 @@ fn folder_for_library(homes: &[PathBuf]) -> Option<tempfile::TempDir> {
         let folder = tempfile::Builder::new().prefix(".mpick-profile-").tempdir_in(home).ok()?;
         profile::install(folder.path()).ok()?;
         let mut load = Command::new("sh");
-        load.arg(folder.path().join("load.sh")).stdin(Stdio::null()).output().ok()?.status.success().then_some(folder)
+        load.arg(folder.path().join("load.sh"))
+            .stdin(Stdio::null())
+            .output()
+            .ok()?
+            .status
+            .success()
+            .then_some(folder)
     })
 }
 
@@ -38,7 +44,9 @@ fn is_open_mpi(program: &OsStr) -> bool {
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
     let version = || Command::new(program).arg("--version").stdin(Stdio::null()).output();
     LAUNCHERS.iter().any(|launcher| name.starts_with(launcher))
-        && version().is_ok_and(|said| flavour(&String::from_utf8_lossy(&said.stdout)) == Some(Flavour::OpenMpi))
+        && version().is_ok_and(|said| {
+            flavour(&String::from_utf8_lossy(&said.stdout)) == Some(Flavour::OpenMpi)
+        })
 }
 
 fn with_more(name: &str, separator: &str, more: &OsStr) -> OsString {
@@ -49,12 +57,17 @@ fn with_more(name: &str, separator: &str, more: &OsStr) -> OsString {
 /// Other launchers hand the whole environment on to other hosts, but Open MPI's must be told.
 fn preloaded(program: &OsStr, arguments: &[OsString], library: &Path, records: &Path) -> Command {
     let mut command = Command::new(program);
-    command.env(VARIABLES[0], with_more(VARIABLES[0], ":", library.as_os_str())).env(VARIABLES[1], records);
+    command
+        .env(VARIABLES[0], with_more(VARIABLES[0], ":", library.as_os_str()))
+        .env(VARIABLES[1], records);
     let has_list = std::env::var_os(LISTED_VARIABLES).is_some();
     if has_list {
-        command.env(LISTED_VARIABLES, with_more(LISTED_VARIABLES, ";", VARIABLES.join(";").as_ref()));
+        command
+            .env(LISTED_VARIABLES, with_more(LISTED_VARIABLES, ";", VARIABLES.join(";").as_ref()));
     }
-    let needs_flags = !has_list && !arguments.iter().any(|word| word == "mca_base_env_list") && is_open_mpi(program);
+    let needs_flags = !has_list
+        && !arguments.iter().any(|word| word == "mca_base_env_list")
+        && is_open_mpi(program);
     let flags = VARIABLES.iter().flat_map(|name| ["-x", name]).filter(|_| needs_flags);
     command.args(flags.clone());
     for word in arguments {
@@ -65,7 +78,9 @@ fn preloaded(program: &OsStr, arguments: &[OsString], library: &Path, records: &
 
 /// A signal from another process is meant for the job. One from the terminal has reached it already.
 fn pass_signals_to(process: u32) -> Option<signal_hook::iterator::Handle> {
-    let mut signals = SignalsInfo::<WithRawSiginfo>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]).ok()?;
+    let mut signals =
+        SignalsInfo::<WithRawSiginfo>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
+            .ok()?;
     let handle = signals.handle();
     std::thread::spawn(move || {
         for signal in signals.forever() {
@@ -80,7 +95,11 @@ fn pass_signals_to(process: u32) -> Option<signal_hook::iterator::Handle> {
     Some(handle)
 }
 
-fn run_watching(mut command: Command, records: &Path, mut tell: impl FnMut(&Noise)) -> std::io::Result<ExitStatus> {
+fn run_watching(
+    mut command: Command,
+    records: &Path,
+    mut tell: impl FnMut(&Noise),
+) -> std::io::Result<ExitStatus> {
     let mut child = command.spawn()?;
     let (passing, (ended, ending)) = (pass_signals_to(child.id()), mpsc::channel());
     std::thread::spawn(move || ended.send(child.wait()));
@@ -98,8 +117,14 @@ fn run_watching(mut command: Command, records: &Path, mut tell: impl FnMut(&Nois
 
 /// `homes` are folders that the library may be put in for the while. The ranks' records are left in
 /// `keep`, which must be absolute. Noise is told as it is found.
-pub fn profile_command(words: &[OsString], homes: &[PathBuf], keep: Option<&Path>, tell: impl FnMut(&Noise)) -> Result<Profile> {
-    let (program, arguments) = words.split_first().ok_or_else(|| Error::bad_input("there is no command"))?;
+pub fn profile_command(
+    words: &[OsString],
+    homes: &[PathBuf],
+    keep: Option<&Path>,
+    tell: impl FnMut(&Noise),
+) -> Result<Profile> {
+    let (program, arguments) =
+        words.split_first().ok_or_else(|| Error::bad_input("there is no command"))?;
     let folder = folder_for_library(homes);
     let records = folder.as_ref().map(|folder| keep.unwrap_or(folder.path()));
     let mut plain = Command::new(program);
@@ -108,11 +133,18 @@ pub fn profile_command(words: &[OsString], homes: &[PathBuf], keep: Option<&Path
         preloaded(program, arguments, &folder.path().join(LIBRARY), records)
     });
     let began = Instant::now();
-    let status = run_watching(command, records.unwrap_or(Path::new("")), tell).map_err(|cause| {
-        Error::bad_input(format!("cannot run `{}` ({cause}); is it installed and on PATH?", program.display()))
-    })?;
+    let status =
+        run_watching(command, records.unwrap_or(Path::new("")), tell).map_err(|cause| {
+            Error::bad_input(format!(
+                "cannot run `{}` ({cause}); is it installed and on PATH?",
+                program.display()
+            ))
+        })?;
     let wall_seconds = Some(began.elapsed().as_secs_f64());
-    let profile = records.and_then(World::read).map_or_else(|| Profile::timing_alone(folder.is_some()), Profile::of);
-    let exit_code = status.code().or(status.signal().map(|signal| 128 + signal)).map(|code| code as u8);
+    let profile = records
+        .and_then(World::read)
+        .map_or_else(|| Profile::timing_alone(folder.is_some()), Profile::of);
+    let exit_code =
+        status.code().or(status.signal().map(|signal| 128 + signal)).map(|code| code as u8);
     Ok(Profile { wall_seconds, exit_code, ..profile })
 }

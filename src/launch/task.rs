@@ -1,7 +1,7 @@
 //! A run that is to be made, and the record of one that has been begun.
 
 use super::site::Site;
-use crate::catalog::Market;
+use crate::catalog::{Market, NetworkOf};
 use crate::configuration::Configuration;
 use crate::cost::Tariff;
 use crate::error::{Error, Result};
@@ -50,6 +50,9 @@ pub struct Order {
     /// How often the run may start again after losing a node.
     #[serde(default)]
     pub restarts: u32,
+    /// Where in the catalog a measured network is to go.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network_of: Option<NetworkOf>,
 }
 
 fn on_demand() -> Market {
@@ -118,6 +121,7 @@ impl Order {
             region: space.region(candidate.kind).map(str::to_owned),
             standby: job.execution.standby() + restarting,
             restarts,
+            network_of: None,
         }
     }
 

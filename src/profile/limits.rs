@@ -13,20 +13,32 @@ fn of_communication(profile: &Profile) -> String {
     let size = profile.digest.message_bytes.unwrap_or(0.0);
     let traffic = format!("{rate} a second from each rank, of {} on average", bytes(size));
     match size < SMALL_MESSAGE {
-        true => format!("many small messages ({traffic}). They need a low-latency fabric, or fewer and larger nodes."),
-        false => format!("large messages ({traffic}). They need more network bandwidth, or fewer and larger nodes."),
+        true => format!(
+            "many small messages ({traffic}). They need a low-latency fabric, or fewer and larger nodes."
+        ),
+        false => format!(
+            "large messages ({traffic}). They need more network bandwidth, or fewer and larger nodes."
+        ),
     }
 }
 
 fn of_waiting(profile: &Profile) -> String {
-    let busiest = profile.by_rank.iter().max_by(|a, b| a.compute_seconds.total_cmp(&b.compute_seconds));
-    let cause = match busiest.zip(profile.imbalance.filter(|imbalance| *imbalance >= NOTABLE / 2.0)) {
+    let busiest =
+        profile.by_rank.iter().max_by(|a, b| a.compute_seconds.total_cmp(&b.compute_seconds));
+    let cause = match busiest.zip(profile.imbalance.filter(|imbalance| *imbalance >= NOTABLE / 2.0))
+    {
         Some((busiest, imbalance)) => {
-            format!("Rank {} computes {} more than the mean", busiest.rank, whole_percent(imbalance))
+            format!(
+                "Rank {} computes {} more than the mean",
+                busiest.rank,
+                whole_percent(imbalance)
+            )
         }
         None => "They take turns at being last".to_owned(),
     };
-    format!("waiting for other ranks. {cause}; a faster network would not help, but a better balance would.")
+    format!(
+        "waiting for other ranks. {cause}; a faster network would not help, but a better balance would."
+    )
 }
 
 pub fn in_words(profile: &Profile, is_crowded: bool) -> Vec<String> {
@@ -52,7 +64,9 @@ pub fn in_words(profile: &Profile, is_crowded: bool) -> Vec<String> {
     parts.push((noise, "noise. Run it again, on other hosts if it can be.".to_owned()));
     parts.retain(|(share, _)| *share >= NOTABLE);
     parts.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let parts = parts.into_iter().map(|(share, what)| format!("{} of the time goes to {what}", whole_percent(share)));
+    let parts = parts
+        .into_iter()
+        .map(|(share, what)| format!("{} of the time goes to {what}", whole_percent(share)));
     let crowded = "There are more ranks than CPUs, so they take each other's time, and other figures mislead.";
     is_crowded.then(|| crowded.to_owned()).into_iter().chain(parts).collect()
 }

@@ -58,7 +58,8 @@ impl Record {
         let is_whole = sum_of_words(bytes) == 0;
         let header: Header = take(&mut bytes, 1)?[0];
         let windows: Vec<Window> = take(&mut bytes, header.windows)?;
-        let (calls, peers) = (take(&mut bytes, header.calls)?, take::<Peer>(&mut bytes, header.peers)?);
+        let (calls, peers) =
+            (take(&mut bytes, header.calls)?, take::<Peer>(&mut bytes, header.peers)?);
         let is_sound = is_whole
             && header.magic == MAGIC
             && header.rank < header.ranks
@@ -82,7 +83,8 @@ impl Record {
         let with_check = |check| {
             let header = Header { magic: MAGIC, check, windows, calls, peers, ..self.header };
             let body = [bytemuck::cast_slice(&self.windows), bytemuck::cast_slice(&self.calls)];
-            [bytemuck::bytes_of(&header), body[0], body[1], bytemuck::cast_slice(&self.peers)].concat()
+            [bytemuck::bytes_of(&header), body[0], body[1], bytemuck::cast_slice(&self.peers)]
+                .concat()
         };
         with_check(sum_of_words(&with_check(0)).wrapping_neg())
     }

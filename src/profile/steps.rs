@@ -52,7 +52,10 @@ mod tests {
         // Step n of 100 ends at 10 + n seconds, and every other one is marked.
         let marks = std::array::from_fn(|i| (11 + 2 * i as u64) * 1_000_000_000);
         let clock = StepClock(Steps { count: 100, last: 110_000_000_000, stride_log: 1, marks });
-        assert_eq!([1.0, 2.0, 99.0, 100.0].map(|step| clock.end_of(step)), [11.0, 12.0, 109.0, 110.0]);
+        assert_eq!(
+            [1.0, 2.0, 99.0, 100.0].map(|step| clock.end_of(step)),
+            [11.0, 12.0, 109.0, 110.0]
+        );
         assert_eq!([clock.pace(30.0), clock.pace(100.0)], [1.0; 2]);
     }
 }

@@ -111,7 +111,10 @@ fn calls(world: &World) -> BTreeMap<String, CallTotal> {
         total.seconds += record::seconds(call.time);
     }
     let named = totals.into_iter().map(|(name, total)| {
-        (format!("MPI_{}", record::text(name)), CallTotal { seconds: microseconds(total.seconds), ..total })
+        (
+            format!("MPI_{}", record::text(name)),
+            CallTotal { seconds: microseconds(total.seconds), ..total },
+        )
     });
     named.collect()
 }
@@ -120,7 +123,10 @@ fn message_sizes(world: &World) -> Vec<SizeClass> {
     let class = |i: usize| SizeClass {
         least_bytes: (1 << i) / 2,
         most_bytes: (1 << i) - 1,
-        count: world.records.iter().fold(0, |sum, record| sum.saturating_add(record.header.sizes[i])),
+        count: world
+            .records
+            .iter()
+            .fold(0, |sum, record| sum.saturating_add(record.header.sizes[i])),
     };
     (0..SIZE_CLASSES).map(class).filter(|class| class.count > 0).collect()
 }
@@ -134,7 +140,12 @@ fn bytes_between_hosts(world: &World) -> f64 {
     let hosts = world.hosts.len() as f64;
     let of_rank = |(record, host): (&Record, &usize)| {
         let sum = |is_wanted: &dyn Fn(u64) -> bool| -> f64 {
-            record.peers.iter().filter(|peer| is_wanted(peer.rank)).map(|peer| peer.bytes as f64).sum()
+            record
+                .peers
+                .iter()
+                .filter(|peer| is_wanted(peer.rank))
+                .map(|peer| peer.bytes as f64)
+                .sum()
         };
         let unlisted = record.header.sent_bytes as f64 - sum(&|_| true);
         // A collective needs to take about one copy out of each host.
@@ -150,7 +161,8 @@ fn digest(world: &World, splits: &[Split], noise_fraction: f64) -> Digest {
     let fraction = |of: fn(&Split) -> f64| Some(splits.iter().map(of).sum::<f64>() / all_seconds);
     let messages = sum(|own| own.header.sizes.iter().map(|count| *count as f64).sum());
     let bytes = sum(|own| own.header.sent_bytes as f64 + own.header.unrouted_bytes as f64);
-    let peaks = world.records.iter().map(|record| record.header.peak_bytes as f64 / Gib(1.0).bytes());
+    let peaks =
+        world.records.iter().map(|record| record.header.peak_bytes as f64 / Gib(1.0).bytes());
     let is_whole = world.records.len() == world.ranks() as usize;
     Digest {
         profiled_seconds: Some(seconds),
@@ -159,7 +171,9 @@ fn digest(world: &World, splits: &[Split], noise_fraction: f64) -> Digest {
         io_fraction: fraction(|own| own.io),
         messages_per_second: Some(messages / all_seconds),
         message_bytes: (messages > 0.0).then(|| bytes / messages),
-        network_bytes_per_second: Some(bytes_between_hosts(world) / world.hosts.len() as f64 / seconds),
+        network_bytes_per_second: Some(
+            bytes_between_hosts(world) / world.hosts.len() as f64 / seconds,
+        ),
         rank_memory_gib: peaks.clone().reduce(f64::max),
         total_memory_gib: is_whole.then(|| peaks.sum()),
         noise_fraction: Some(noise_fraction),
@@ -213,8 +227,12 @@ impl Profile {
     /// For a run whose ranks left no records.
     pub fn timing_alone(has_library: bool) -> Self {
         let cause = match has_library {
-            true => "no rank left a record. The program may be linked statically, run in a container or on hosts that do not share the folder, or have ended before MPI_Init did",
-            false => "the profiler does not load there. It needs Linux, and rustc on a platform other than mpick's own",
+            true => {
+                "no rank left a record. The program may be linked statically, run in a container or on hosts that do not share the folder, or have ended before MPI_Init did"
+            }
+            false => {
+                "the profiler does not load there. It needs Linux, and rustc on a platform other than mpick's own"
+            }
         };
         Self { notes: vec![format!("The run was only timed: {cause}.")], ..Self::default() }
     }
@@ -232,11 +250,19 @@ impl Profile {
         }
         let text = text_file::read(path, MOST_MIB)?;
         let foreign = |cause| {
-            Error::in_file(path, format!("this is not a profile ({cause}); `mpick profile --output FILE.json` writes one"))
+            Error::in_file(
+                path,
+                format!(
+                    "this is not a profile ({cause}); `mpick profile --output FILE.json` writes one"
+                ),
+            )
         };
         match serde_json::from_str::<Version>(&text).map_err(foreign)?.format {
             FORMAT => serde_json::from_str(&text).map_err(foreign),
-            other => Err(Error::in_file(path, format!("a newer mpick wrote this profile (format {other}); upgrade mpick"))),
+            other => Err(Error::in_file(
+                path,
+                format!("a newer mpick wrote this profile (format {other}); upgrade mpick"),
+            )),
         }
     }
 

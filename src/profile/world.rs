@@ -51,7 +51,9 @@ impl World {
             });
             let (_, ranks, cpus) = &mut seen[place];
             *ranks += 1;
-            cpus.iter_mut().zip(record.header.cpus).for_each(|(all, own): (&mut u64, _)| *all |= own);
+            cpus.iter_mut()
+                .zip(record.header.cpus)
+                .for_each(|(all, own): (&mut u64, _)| *all |= own);
             place
         };
         let host_of = records.iter().map(place).collect();

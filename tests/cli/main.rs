@@ -12,6 +12,7 @@ mod feasibility;
 mod import;
 mod learning;
 mod logs;
+mod network;
 mod plan;
 mod pool;
 mod probe;

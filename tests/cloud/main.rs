@@ -5,6 +5,7 @@ mod account;
 mod exports;
 mod faults;
 mod kills;
+mod network;
 mod pool;
 mod runs;
 #[expect(dead_code, reason = "the other tests use the rest of it")]

@@ -1,6 +1,7 @@
 //! Real MPI programs on real backends, with a stand-in for PBS. `rig.sh` runs these.
 
 mod contract;
+mod network;
 #[expect(dead_code, reason = "the other tests use the rest of it")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;

@@ -10,10 +10,11 @@ pub use changes::{Changes, ListChanges, PriceChange};
 pub use request::{FeedHosts, FlavourTerms, Request};
 
 use super::refreshed::{PriceList, Refreshed};
+use super::stored::{lock, unwritable};
 use super::{Catalog, InstanceType, OPENSTACK, names};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use harvest::Harvest;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::Path;
 
@@ -21,19 +22,6 @@ use std::path::Path;
 pub trait Watcher {
     fn begin(&self, feed: &str);
     fn advance(&self, bytes: u64);
-}
-
-fn unwritable(path: &Path, cause: io::Error) -> Error {
-    Error::in_file(path, format!("cannot write it: {cause}"))
-}
-
-/// Keeps two updates from losing each other's work, until it is dropped.
-fn lock(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let lock = File::create(path.with_extension("lock"))?;
-    // Some cluster file systems have no locks; the file is replaced whole there too.
-    let _ = lock.lock();
-    Ok(lock)
 }
 
 /// Azure bills a constrained size as its parent, and does not always list it.

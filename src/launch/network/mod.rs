@@ -1,5 +1,40 @@
 //! Measuring the network between nodes, through MPI.
 
 mod benchmark;
+mod measurement;
+mod own_launcher;
 
 pub(super) use benchmark::{Benchmark, PROGRAM};
+pub use measurement::{Link, Measurement, Size};
+pub use own_launcher::measure_under;
+
+use super::shell::quote;
+use crate::job::{Execution, Job, Spot};
+use std::path::Path;
+
+/// What a measurement keeps of a job in `folder`: where and how it is launched, and none of its
+/// files, needs or fees.
+pub fn settings_of(job: Job, folder: &Path) -> Job {
+    // The program says which MPI is the job's. By its full path, it is not copied for the run.
+    let program = shlex::split(&job.command).unwrap_or_default().into_iter().next();
+    let program = program.map(|word| {
+        let own = Some(folder.join(&word)).filter(|path| word.contains('/') && path.is_file());
+        let own = own.and_then(|path| std::path::absolute(path).ok());
+        own.map_or(word, |path| path.display().to_string())
+    });
+    let execution = Execution {
+        prepare: String::new(),
+        timing: Default::default(),
+        steps: None,
+        spot: Spot { restart: None, ..job.execution.spot },
+        ..job.execution
+    };
+    Job {
+        name: job.name,
+        command: program.map(|program| quote(&program)).unwrap_or_default(),
+        inputs: Some(Vec::new()),
+        search: job.search,
+        execution,
+        ..Job::default()
+    }
+}

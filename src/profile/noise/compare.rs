@@ -29,11 +29,14 @@ fn put_down_to_work(mut slowed: Vec<f32>) -> f32 {
 impl Together {
     /// Up to the time that every rank has reported.
     pub fn of(world: &World, losses: &[Losses]) -> Self {
-        let until = world.records.iter().map(|record| record.seconds() as f32).fold(f32::MAX, f32::min);
+        let until =
+            world.records.iter().map(|record| record.seconds() as f32).fold(f32::MAX, f32::min);
         let spans = Spans::like_windows(until);
         let witnesses = losses.iter().step_by(losses.len().div_ceil(MOST_WITNESSES));
-        let slowed: Vec<_> = witnesses.map(|own| own.spans.means_over(&spans, |i| own.slowed[i])).collect();
-        let work = (0..spans.len()).map(|i| put_down_to_work(slowed.iter().map(|own| own[i]).collect()));
+        let slowed: Vec<_> =
+            witnesses.map(|own| own.spans.means_over(&spans, |i| own.slowed[i])).collect();
+        let work =
+            (0..spans.len()).map(|i| put_down_to_work(slowed.iter().map(|own| own[i]).collect()));
 
         // For each span: the least share in MPI, that rank's loss there, and the most that any lost itself.
         let mut extremes = vec![(f32::MAX, 0.0, 0.0f32); spans.len()];
@@ -53,7 +56,8 @@ impl Together {
                 }
             }
         }
-        let in_network = extremes.into_iter().map(|(_, in_messages, most)| in_messages - most).collect();
+        let in_network =
+            extremes.into_iter().map(|(_, in_messages, most)| in_messages - most).collect();
         Self { work: work.collect(), in_network, spans }
     }
 
@@ -61,6 +65,11 @@ impl Together {
     pub fn beyond_work(&self, own: &Losses) -> Vec<f32> {
         let known = self.spans.means_over(&own.spans, |_| 1.0);
         let work = self.spans.means_over(&own.spans, |i| self.work[i]);
-        own.slowed.iter().zip(known).zip(work).map(|((slowed, known), work)| slowed * known - work).collect()
+        own.slowed
+            .iter()
+            .zip(known)
+            .zip(work)
+            .map(|((slowed, known), work)| slowed * known - work)
+            .collect()
     }
 }

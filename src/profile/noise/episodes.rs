@@ -44,7 +44,9 @@ fn spell_from(first: usize, spans: &Spans, lost: &[f32]) -> (Spell, usize) {
         sum += (share - ALLOWANCE) * spans.length(i);
         if sum > most {
             (most, last) = (sum, i);
-        } else if sum <= 0.0 || i >= last + LULL.1 && spans.get(i).end > spans.get(last).end + LULL.0 {
+        } else if sum <= 0.0
+            || i >= last + LULL.1 && spans.get(i).end > spans.get(last).end + LULL.0
+        {
             break;
         }
     }
@@ -61,7 +63,8 @@ fn spell_from(first: usize, spans: &Spans, lost: &[f32]) -> (Spell, usize) {
 /// Whether slow times have come at regular intervals since the program's loop began, as heavy steps do.
 fn is_regular(onsets: &[Range<f32>], loop_start: f32) -> bool {
     let intervals = || onsets.windows(2).map(|pair| pair[1].start - pair[0].start);
-    let (shortest, longest) = (intervals().fold(f32::MAX, f32::min), intervals().fold(0.0, f32::max));
+    let (shortest, longest) =
+        (intervals().fold(f32::MAX, f32::min), intervals().fold(0.0, f32::max));
     let slack = 2.0 * onsets.iter().map(length).fold(0.0, f32::max);
     onsets.len() > 2
         && longest <= REGULAR_WITHIN * shortest + slack

@@ -35,12 +35,17 @@ impl Heat {
         let columns = Spans::even(windows.min(MOST_COLUMNS), world.seconds() as f32);
         let rows = each(losses.len(), |i| {
             let (own, rank) = (&losses[i], world.records[i].header.rank);
-            let network = of_network.iter().filter(|noise| noise.rank.is_none_or(|own| own == rank));
+            let network =
+                of_network.iter().filter(|noise| noise.rank.is_none_or(|own| own == rank));
             let shares = own.spans.means_over(&columns, |i| own.own(i)).into_iter();
             let shares = shares.zip(worst_shares(network.copied(), &columns));
-            (rank, shares.map(|(a, b)| (100.0 * (a + b)).min(100.0).round() as u8).collect::<Vec<_>>())
+            (
+                rank,
+                shares.map(|(a, b)| (100.0 * (a + b)).min(100.0).round() as u8).collect::<Vec<_>>(),
+            )
         });
-        let mut lost_percent = vec![vec![0; columns.len()]; world.ranks().div_ceil(ranks_per_row) as usize];
+        let mut lost_percent =
+            vec![vec![0; columns.len()]; world.ranks().div_ceil(ranks_per_row) as usize];
         for (rank, own) in rows {
             let row = &mut lost_percent[(rank / ranks_per_row) as usize];
             row.iter_mut().zip(own).for_each(|(most, own)| *most = own.max(*most));

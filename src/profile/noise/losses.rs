@@ -31,7 +31,9 @@ impl Losses {
             slowed[i] -= on_disk + delayed.min(slowed[i].max(0.0));
             // A rank that is stopped is stopped in its calls too, in proportion.
             let (stopped, calls) = (slowed[i].clamp(0.0, asleep), share(window.mpi).min(0.9));
-            let in_calls = (stopped * calls / (1.0 - calls)).min(asleep - stopped).min(in_messages[i].max(0.0));
+            let in_calls = (stopped * calls / (1.0 - calls))
+                .min(asleep - stopped)
+                .min(in_messages[i].max(0.0));
             slowed[i] += in_calls;
             in_messages[i] -= in_calls;
         }

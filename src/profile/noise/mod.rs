@@ -90,7 +90,9 @@ impl Display for Noise {
         match (self.rank.zip(self.host.as_ref()), self.ranks.len()) {
             (None, _) => write!(f, "all ranks")?,
             (Some((rank, host)), ..=1) => write!(f, "rank {rank} on {host}")?,
-            (Some((rank, host)), count) => write!(f, "rank {rank} and {} more on {host}", count - 1)?,
+            (Some((rank, host)), count) => {
+                write!(f, "rank {rank} and {} more on {host}", count - 1)?
+            }
         }
         let cause = match self.kind {
             NoiseKind::Compute if self.is_starved => "in compute, for want of a CPU",
@@ -105,7 +107,9 @@ impl Display for Noise {
 
 /// One for each disturbance of a host, told by its worst rank, earliest first.
 fn merged(mut noise: Vec<Noise>) -> Vec<Noise> {
-    noise.sort_by(|a, b| (a.kind, &a.host).cmp(&(b.kind, &b.host)).then(a.start_seconds.total_cmp(&b.start_seconds)));
+    noise.sort_by(|a, b| {
+        (a.kind, &a.host).cmp(&(b.kind, &b.host)).then(a.start_seconds.total_cmp(&b.start_seconds))
+    });
     noise.dedup_by(|later, kept| {
         let is_same = later.goes_with(kept);
         if is_same {
@@ -144,21 +148,31 @@ impl<'a> Findings<'a> {
             let starved = starved.filter(|_| !world.host(place).is_crowded);
             let starved = starved.map(|noise| Noise { is_starved: true, ..noise });
             let slowed = find(NoiseKind::Compute, &together.beyond_work(own), SLOWED);
-            starved.chain(slowed).chain(find(NoiseKind::Io, &own.in_files, SLOWED)).collect::<Vec<_>>()
+            starved
+                .chain(slowed)
+                .chain(find(NoiseKind::Io, &own.in_files, SLOWED))
+                .collect::<Vec<_>>()
         });
         let of_links = links::slow_links(world, &losses, &together, SLOWED).into_iter();
-        let of_links = of_links.map(|(place, episode)| Noise::new(world, place, NoiseKind::Network, &episode));
-        Self { world, noise: merged(of_ranks.into_iter().flatten().chain(of_links).collect()), losses }
+        let of_links =
+            of_links.map(|(place, episode)| Noise::new(world, place, NoiseKind::Network, &episode));
+        Self {
+            world,
+            noise: merged(of_ranks.into_iter().flatten().chain(of_links).collect()),
+            losses,
+        }
     }
 
     /// The share of the run that was lost, if all ranks waited for the one that was worst off.
     pub fn lost_share(&self) -> f64 {
         let parts = Spans::even(PARTS_OF_A_RUN, self.world.seconds() as f32);
-        f64::from(heat::worst_shares(self.noise.iter(), &parts).iter().sum::<f32>()) / PARTS_OF_A_RUN as f64
+        f64::from(heat::worst_shares(self.noise.iter(), &parts).iter().sum::<f32>())
+            / PARTS_OF_A_RUN as f64
     }
 
     pub fn heat(&self) -> Heat {
-        let of_network: Vec<_> = self.noise.iter().filter(|own| own.kind == NoiseKind::Network).collect();
+        let of_network: Vec<_> =
+            self.noise.iter().filter(|own| own.kind == NoiseKind::Network).collect();
         Heat::of(self.world, &self.losses, &of_network)
     }
 }

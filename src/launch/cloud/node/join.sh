@@ -40,7 +40,7 @@ set_up_node() {
     sudo mount -t nfs -o hard,lookupcache=positive node1:/shared /shared
     echo node1 | sudo tee /etc/mpick/peers >/dev/null
   fi
-  [ -z "$needs_mpi" ] || has mpirun || install_packages 'openmpi-bin libopenmpi-dev' openmpi-devel
+  [ -z "$needs_mpi" ] || has mpirun || install_packages 'openmpi-bin libopenmpi-dev gcc libc6-dev' 'openmpi-devel gcc'
   bash -ec ". ~/.bashrc || true; $setup" || { echo "the setup under [cloud] failed"; return 1; }
 }
 

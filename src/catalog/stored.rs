@@ -1,0 +1,50 @@
+//! The catalog's files that mpick itself writes: JSON with a format number, replaced whole.
+
+use crate::error::Error;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+#[derive(Serialize, Deserialize)]
+pub struct Stored<T> {
+    pub format: u32,
+    pub catalog: T,
+}
+
+pub fn damaged(cause: impl Display) -> String {
+    format!("it is damaged ({cause})")
+}
+
+pub fn unwritable(path: &Path, cause: io::Error) -> Error {
+    Error::in_file(path, format!("cannot write it: {cause}"))
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T, String> {
+    let Stored::<Option<IgnoredAny>> { format, .. } =
+        serde_json::from_str(text).map_err(damaged)?;
+    if format != known_format {
+        return Err(format!("it has format {format}, which needs a newer mpick"));
+    }
+    serde_json::from_str(text).map(|stored: Stored<T>| stored.catalog).map_err(damaged)
+}
+
+/// Keeps two writers from losing each other's work, until it is dropped.
+pub fn lock(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let lock = File::create(path.with_extension("lock"))?;
+    // Some cluster file systems have no locks; the file is replaced whole there too.
+    let _ = lock.lock();
+    Ok(lock)
+}
+
+/// Written beside its place and then renamed, so that a reader sees the old file or the new.
+pub fn replace(path: &Path, text: &[u8]) -> io::Result<()> {
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    draft.write_all(text)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}
