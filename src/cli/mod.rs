@@ -43,6 +43,7 @@ mod runs;
 mod sources;
 mod status;
 mod submit;
+mod telling_run;
 mod train;
 mod workspace;
 

@@ -11,16 +11,19 @@ const MOST_NOISE: usize = 8;
 /// Steps that are less of a run than this say little of the rest.
 const MOST_OF_A_RUN: f64 = 0.8;
 
-fn calls(profile: &Profile, all_seconds: f64) -> String {
+pub const CALL_HEADINGS: [&str; 5] = ["call", ">time", ">count", ">bytes", ">each"];
+
+/// The call that took longest comes first.
+pub fn call_cells(profile: &Profile) -> impl Iterator<Item = Vec<String>> {
+    let all_seconds = profile.digest.profiled_seconds.unwrap_or(0.0) * profile.by_rank.len() as f64;
     let mut calls: Vec<_> = profile.calls.iter().collect();
     calls.sort_by(|a, b| b.1.seconds.total_cmp(&a.1.seconds));
-    let rows = calls.into_iter().take(MOST_CALLS).map(|(name, total)| {
+    calls.into_iter().map(move |(name, total)| {
         let size = |size: f64| if total.bytes > 0 { bytes(size) } else { String::new() };
         let (count, moved) = (total.count as f64, total.bytes as f64);
         let share = format!("{:.1}%", 100.0 * total.seconds / all_seconds);
-        vec![name.clone(), share, grouped(count), size(moved), size(moved / count)]
-    });
-    output::table(&["call", ">time", ">count", ">bytes", ">each"], rows)
+        vec![name.clone(), share, grouped(count), size(moved), size(moved / count.max(1.0))]
+    })
 }
 
 fn sizes(profile: &Profile) -> Option<String> {
@@ -53,28 +56,33 @@ fn noise(profile: &Profile) -> Vec<String> {
     lines
 }
 
+/// `None` for a run that was only timed.
+fn ranks_and_seconds(profile: &Profile) -> Option<(u32, f64)> {
+    profile.ranks.zip(profile.digest.profiled_seconds)
+}
+
+pub fn heading(profile: &Profile) -> String {
+    let wall = profile.wall_seconds.map(|wall| format!("The command took {}.", Seconds(wall)));
+    let ran = ranks_and_seconds(profile).map(|(ranks, seconds)| {
+        let hosts: BTreeSet<_> = profile.by_rank.iter().map(|rank| &rank.host).collect();
+        let (ranks, hosts) = (count(ranks as usize, "rank"), count(hosts.len(), "host"));
+        format!("{ranks} on {hosts} ran for {} after MPI_Init.", Seconds(seconds))
+    });
+    wall.into_iter().chain(ran).collect::<Vec<_>>().join(" ")
+}
+
+/// Only the first has the label.
 fn paragraphs(
     label: &str,
     lines: impl IntoIterator<Item = String>,
-) -> impl Iterator<Item = String> {
-    let lines = lines.into_iter().enumerate();
-    lines.map(move |(i, line)| labelled(&format!("{:9}", if i == 0 { label } else { "" }), &line))
+) -> impl Iterator<Item = (String, String)> {
+    let labels = std::iter::once(label.to_owned()).chain(std::iter::repeat(String::new()));
+    labels.zip(lines)
 }
 
-pub fn text(profile: &Profile) -> String {
-    let wall = profile.wall_seconds.map(|wall| format!("The command took {}. ", Seconds(wall)));
-    let (wall, digest) = (wall.unwrap_or_default(), &profile.digest);
-    let notes = paragraphs("Note:", profile.notes.clone());
-    let Some((ranks, seconds)) = profile.ranks.zip(digest.profiled_seconds) else {
-        return [wall.trim().to_owned()].into_iter().chain(notes).collect::<Vec<_>>().join("\n");
-    };
-    let hosts: BTreeSet<_> = profile.by_rank.iter().map(|rank| &rank.host).collect();
-    let heading = format!(
-        "{wall}{} on {} ran for {} after MPI_Init.",
-        count(ranks as usize, "rank"),
-        count(hosts.len(), "host"),
-        Seconds(seconds)
-    );
+fn findings(profile: &Profile) -> Vec<(String, String)> {
+    let Some((ranks, _)) = ranks_and_seconds(profile) else { return Vec::new() };
+    let digest = &profile.digest;
     let [mpi, waiting, io] = [digest.mpi_fraction, digest.wait_fraction, digest.io_fraction]
         .map(|own| own.unwrap_or(0.0));
     let [compute, communication, waiting, io] =
@@ -101,13 +109,37 @@ pub fn text(profile: &Profile) -> String {
             1000.0 * step.seconds
         )
     });
-    let lines = (paragraphs("Time:", [time]).chain(paragraphs("Limits:", profile.limits.clone())))
-        .chain(paragraphs("Balance:", balance))
-        .chain(paragraphs("Messages:", sizes(profile)))
-        .chain(paragraphs("Memory:", memory))
-        .chain(paragraphs("Steps:", step))
-        .chain(paragraphs("Noise:", noise(profile)))
-        .chain(notes);
-    let calls = calls(profile, seconds * profile.by_rank.len() as f64);
-    format!("{heading}\n\n{calls}\n\n{}", lines.collect::<Vec<_>>().join("\n"))
+    (paragraphs("Time", [time]).chain(paragraphs("Limits", profile.limits.clone())))
+        .chain(paragraphs("Balance", balance))
+        .chain(paragraphs("Messages", sizes(profile)))
+        .chain(paragraphs("Memory", memory))
+        .chain(paragraphs("Steps", step))
+        .collect()
+}
+
+fn notes(profile: &Profile) -> impl Iterator<Item = (String, String)> {
+    paragraphs("Note", profile.notes.clone())
+}
+
+/// Without the noise, for which a page has a table.
+pub fn remarks(profile: &Profile) -> Vec<(String, String)> {
+    findings(profile).into_iter().chain(notes(profile)).collect()
+}
+
+fn hanging(paragraphs: impl Iterator<Item = (String, String)>) -> String {
+    let lines = paragraphs.map(|(label, text)| {
+        let label = if label.is_empty() { label } else { label + ":" };
+        labelled(&format!("{label:9}"), &text)
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+pub fn text(profile: &Profile) -> String {
+    let heading = heading(profile);
+    if ranks_and_seconds(profile).is_none() {
+        return format!("{heading}\n{}", hanging(notes(profile)));
+    }
+    let calls = output::table(&CALL_HEADINGS, call_cells(profile).take(MOST_CALLS));
+    let remarks = findings(profile).into_iter().chain(paragraphs("Noise", noise(profile)));
+    format!("{heading}\n\n{calls}\n\n{}", hanging(remarks.chain(notes(profile))))
 }

@@ -4,18 +4,20 @@ use super::pool::PoolArgs;
 use super::question::QuestionArgs;
 use super::recommend::{self, Answer};
 use super::report_file::FileArgs;
-use super::{pool_text, reasons};
+use super::{pool_text, profile_text, reasons, telling_run};
 use mpick::error::{Error, Result};
-use mpick::report::{JobReport, Table, budget_page, pool_page};
+use mpick::profile::Profile;
+use mpick::report::{JobReport, Measured, ProfileReport, Table, budget_page, pool_page};
 use std::path::PathBuf;
 
-/// Write one HTML page with charts, for a job, a budget or a pool
+/// Write one HTML page with charts, for a job, a budget, a pool or a profile
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 #[command(after_help = "Examples:\n  mpick report --example cmaq\n  \
                         mpick report --deadline 90m --chart scaling --output scaling.svg\n  \
                         mpick report budget grant.toml\n  \
-                        mpick report pool jobs.swf --output pool.html")]
+                        mpick report pool jobs.swf --output pool.html\n  \
+                        mpick report profile profile.json")]
 pub struct Args {
     #[command(subcommand)]
     subject: Option<Subject>,
@@ -31,6 +33,8 @@ enum Subject {
     Budget(BudgetReportArgs),
     /// The page for a group's shared cluster, with the flags of `mpick pool`
     Pool(PoolReportArgs),
+    /// The page for one profiled run, with its noise and its traffic
+    Profile(ProfileReportArgs),
 }
 
 #[derive(clap::Args)]
@@ -50,6 +54,16 @@ struct BudgetReportArgs {
 struct PoolReportArgs {
     #[command(flatten)]
     pool: PoolArgs,
+    #[command(flatten)]
+    output: FormatArg,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(clap::Args)]
+struct ProfileReportArgs {
+    /// A profile in JSON, records that `mpick profile` kept, or a probe's folder
+    path: PathBuf,
     #[command(flatten)]
     output: FormatArg,
     #[command(flatten)]
@@ -84,6 +98,23 @@ fn report_pool(args: &PoolReportArgs) -> Result<()> {
     args.file.write(&pool_page(study, title, summary, remarks.into()), args.output.format)
 }
 
+fn report_profile(args: &ProfileReportArgs) -> Result<()> {
+    args.file.check()?;
+    let (path, profile) = (&args.path, Profile::read(&args.path)?);
+    let damaged = |fault| {
+        Error::in_file(path, format!("this profile is damaged ({fault}); profile the job again"))
+    };
+    let report = ProfileReport {
+        measured: Measured::of(&profile).map_err(damaged)?,
+        // A page is for sharing, and the folders above are nobody's business.
+        name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+        summary: profile_text::heading(&profile),
+        remarks: profile_text::remarks(&profile),
+        calls_table: Table::new(&profile_text::CALL_HEADINGS, profile_text::call_cells(&profile)),
+    };
+    args.file.write(&report.page(), args.output.format)
+}
+
 fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
     file.check()?;
     let question = args.load(|_| {})?;
@@ -97,6 +128,9 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
     let probes = answer.plan.probes.iter().filter(|_| answer.plan.is_worth_probing());
     let shortfall = answer.shortfall();
     let limits = shortfall.iter().map(|error| ("Limits", error.to_string()));
+    let pick = answer.shown().first().filter(|row| row.is_within_limits);
+    let pick = pick.map(|row| &candidates[row.candidate].configuration);
+    let telling = telling_run::profile(&question, pick);
     let report = JobReport {
         name: answer.name(),
         summary: match ranked {
@@ -122,6 +156,9 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
         ),
         tried: &question.evidence.tried,
         next_probes: probes.map(|probe| &candidates[probe.candidate]).collect(),
+        profiled: telling
+            .as_ref()
+            .and_then(|(profile, which)| Some((Measured::of(profile).ok()??, which.clone()))),
     };
     file.write(&report.page(), args.output.format)?;
     shortfall.map_or(Ok(()), Err)
@@ -133,6 +170,7 @@ impl Args {
             None => report_job(&self.question, &self.file),
             Some(Subject::Budget(args)) => report_budget(args),
             Some(Subject::Pool(args)) => report_pool(args),
+            Some(Subject::Profile(args)) => report_profile(args),
         }
     }
 }

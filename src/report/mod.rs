@@ -1,5 +1,5 @@
-//! One self-contained HTML page for a job, a budget or a pool. Nothing here touches a file, a clock
-//! or a terminal.
+//! One self-contained HTML page for a job, a budget, a pool or a profile. Nothing here touches a
+//! file, a clock or a terminal.
 //!
 //! All markup is made by `maud`, which escapes every text and attribute that is put into it.
 
@@ -8,8 +8,10 @@ mod chart;
 mod job;
 mod page;
 mod pool;
+mod profile;
 
 pub use budget::budget_page;
 pub use job::JobReport;
 pub use page::{Page, Table, is_mpicks};
 pub use pool::pool_page;
+pub use profile::{Measured, ProfileReport};

@@ -6,7 +6,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 const HTML_START: &str = r#"<!DOCTYPE html><html lang="en" data-generator="mpick">"#;
-const MOST_ROWS: usize = 40;
+pub(super) const MOST_ROWS: usize = 40;
 
 /// A heading that starts with `>` is of a column that is set flush right.
 #[derive(Default)]
@@ -37,6 +37,7 @@ pub struct Page {
     figures: Vec<Figure>,
     remarks: Vec<(String, String)>,
     sections: Vec<Section>,
+    has_money: bool,
 }
 
 /// Whether a file that starts with this text is a page or chart of ours.
@@ -55,9 +56,13 @@ impl Table {
     }
 
     /// For a list that can be of any length, and has what matters most first.
-    pub(super) fn shortened(mut self) -> Self {
-        self.left_off = self.rows.len().saturating_sub(MOST_ROWS);
-        self.rows.truncate(MOST_ROWS);
+    pub(super) fn shortened(self) -> Self {
+        self.first(MOST_ROWS)
+    }
+
+    pub(super) fn first(mut self, rows: usize) -> Self {
+        self.left_off = self.rows.len().saturating_sub(rows);
+        self.rows.truncate(rows);
         self
     }
 
@@ -92,6 +97,16 @@ impl Section {
         Self { name, heading, text, chart: None, table }
     }
 
+    /// For saying why there is nothing to show.
+    pub fn of_words(name: &'static str, heading: &'static str, text: String) -> Self {
+        Self::of_table(name, heading, text, Table::default())
+    }
+
+    fn is_empty(&self) -> bool {
+        let is_of_words = self.table.headings.is_empty();
+        !is_of_words && self.chart.is_none() && self.table.rows.is_empty()
+    }
+
     fn markup(&self) -> Markup {
         html! {
             section id=(self.name) {
@@ -100,7 +115,7 @@ impl Section {
                     p { (self.text) }
                     @if let Some(chart) = &self.chart { figure { (chart.svg()) } }
                 }
-                (self.table.markup())
+                @if !self.table.rows.is_empty() { (self.table.markup()) }
             }
         }
     }
@@ -116,8 +131,12 @@ impl Page {
         remarks: Vec<(String, String)>,
         mut sections: Vec<Section>,
     ) -> Self {
-        sections.retain(|own| own.chart.is_some() || !own.table.rows.is_empty());
-        Self { kind, title, summary, figures, remarks, sections }
+        sections.retain(|own| !own.is_empty());
+        Self { kind, title, summary, figures, remarks, sections, has_money: true }
+    }
+
+    pub(super) fn without_money(self) -> Self {
+        Self { has_money: false, ..self }
     }
 
     pub fn html(&self) -> String {
@@ -142,7 +161,10 @@ impl Page {
                         dl.remarks { @for (label, text) in &self.remarks { dt { (label) } dd { (text) } } }
                     }
                     @for section in &self.sections { (section.markup()) }
-                    footer.aside { "Made by mpick " (env!("CARGO_PKG_VERSION")) ". Money is in US dollars." }
+                    footer.aside {
+                        "Made by mpick " (env!("CARGO_PKG_VERSION")) "."
+                        @if self.has_money { " Money is in US dollars." }
+                    }
                 } }
             }
         };

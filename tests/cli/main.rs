@@ -19,6 +19,8 @@ mod probe;
 mod profiled;
 mod recommend;
 mod report;
+mod report_profile;
+mod report_profiles;
 mod report_subjects;
 mod sandbox;
 mod store;

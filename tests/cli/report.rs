@@ -7,7 +7,7 @@ use mpick::units::{Dollars, Seconds};
 use regex::Regex;
 use std::os::unix::fs::MetadataExt;
 
-fn page(sandbox: &Sandbox, command: &str) -> String {
+pub fn page(sandbox: &Sandbox, command: &str) -> String {
     sandbox.text(&format!("{command} --output -"))
 }
 
@@ -16,7 +16,7 @@ fn written(sandbox: &Sandbox, name: &str) -> String {
 }
 
 #[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
+pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no `{part}` in {text}");
     }
@@ -25,7 +25,7 @@ fn assert_has(text: &str, parts: &[&str]) {
 
 /// The text of the section, which has a chart and a table.
 #[track_caller]
-fn charted<'a>(page: &'a str, name: &str) -> &'a str {
+pub fn charted<'a>(page: &'a str, name: &str) -> &'a str {
     let section = page.split(&format!("<section id=\"{name}\">")).nth(1).expect(name);
     let section = section.split("</section>").next().unwrap();
     assert_has(section, &["<svg", "<table"]);

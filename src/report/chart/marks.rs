@@ -14,9 +14,11 @@ pub enum Shape {
     Notch,
     Line,
     Dashes,
+    Dots,
     Hairline,
     Band,
     Block,
+    Frame,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,8 +41,8 @@ impl Style {
                 Shape::Star => "m0-11l3 7.2 7.6.6-5.8 5 1.8 7.4-6.6-4-6.6 4 1.8-7.4-5.8-5 7.6-.6z",
                 Shape::Cross => "m-4-4l8 8m0-8l-8 8",
                 Shape::Notch => "m0-6l5 11h-10z",
-                Shape::Line | Shape::Dashes | Shape::Hairline => "m-11 0h22",
-                Shape::Band | Shape::Block => "m-9-6h18v12h-18z",
+                Shape::Line | Shape::Dashes | Shape::Dots | Shape::Hairline => "m-11 0h22",
+                Shape::Band | Shape::Block | Shape::Frame => "m-9-6h18v12h-18z",
             }
     }
 
@@ -54,14 +56,26 @@ impl Style {
             }
             Shape::Ring => ("#fff", colour, 2.0),
             Shape::Cross | Shape::Line | Shape::Dashes => ("none", colour, 2.0),
-            Shape::Hairline => ("none", colour, 1.0),
+            Shape::Dots | Shape::Hairline => ("none", colour, 1.0),
             Shape::Band => (colour, "none", 0.0),
+            Shape::Frame => (colour, colour, 2.0),
+        };
+        let dashes = match shape {
+            Shape::Dashes => Some("5 4"),
+            Shape::Dots => Some("1 3"),
+            _ => None,
+        };
+        let opacity = match shape {
+            Shape::Band => Some(0.25),
+            // A clear filling shows the tip, which none would not.
+            Shape::Frame => Some(0.0),
+            _ => None,
         };
         html! {
             path d=(data) fill=(fill) stroke=(stroke) stroke-width=(width) stroke-linejoin="round"
                 stroke-linecap=[(shape == Shape::Speck).then_some("round")]
-                stroke-dasharray=[(shape == Shape::Dashes).then_some("5 4")]
-                fill-opacity=[(shape == Shape::Band).then_some(0.25)] {
+                stroke-dasharray=[dashes]
+                fill-opacity=[opacity] {
                 @if let Some(tip) = tip { title { (tip) } }
             }
         }

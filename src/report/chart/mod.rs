@@ -5,12 +5,14 @@ mod bars;
 mod labels;
 mod marks;
 mod plot;
+mod shades;
 
 pub use axis::{Axis, Unit};
 pub use bars::{Bar, bars};
 pub use labels::shortened;
 pub use marks::{Shape, Style};
 pub use plot::{Area, Plot};
+pub use shades::{BLUES, BROWNS, Cells, SHADES, key_below};
 
 use labels::width_of;
 use maud::{Markup, html};
@@ -22,6 +24,7 @@ const LEGEND_LINE: f64 = 22.0;
 // Okabe and Ito's colours, which stay apart under every common colour blindness.
 pub const BLUE: &str = "#0072b2";
 pub const ORANGE: &str = "#e69f00";
+pub const YELLOW: &str = "#f0e442";
 pub const RED: &str = "#d55e00";
 pub const INK: &str = "#1f2328";
 pub const MUTED: &str = "#57606a";

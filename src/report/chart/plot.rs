@@ -4,6 +4,7 @@
 use super::axis::Axis;
 use super::labels::{DISTANCES, Obstacles};
 use super::marks::{Shape, Style, through};
+use super::shades::Cells;
 use super::{INK, MUTED, WIDTH, tenths};
 use maud::{Markup, html};
 use std::collections::BTreeSet;
@@ -182,10 +183,29 @@ impl Plot {
         }
     }
 
-    /// Between two opposite corners.
-    pub fn block(&mut self, colour: &'static str, name: &str, [a, b]: [Point; 2], tip: &str) {
-        let corners = [a, [a[0], b[1]], b, [b[0], a[1]]].map(|corner| self.pixel(corner));
-        self.draw(Style(Shape::Block, colour), name, &(through(corners) + "z"), Some(tip));
+    /// Path data for the rectangle between two opposite corners.
+    fn rectangle(&self, [a, b]: [Point; 2]) -> String {
+        through([a, [a[0], b[1]], b, [b[0], a[1]]].map(|corner| self.pixel(corner))) + "z"
+    }
+
+    pub fn block(&mut self, colour: &'static str, name: &str, corners: [Point; 2], tip: &str) {
+        self.draw(Style(Shape::Block, colour), name, &self.rectangle(corners), Some(tip));
+    }
+
+    /// Around the parts of one thing. They are edged in white, to show on any shade.
+    pub fn frames(&mut self, colour: &'static str, name: &str, parts: &[[Point; 2]], tip: &str) {
+        let data: String = parts.iter().map(|corners| self.rectangle(*corners)).collect();
+        self.marks.push(html! { path d=(data) fill="none" stroke="#fff" stroke-width="4" {} });
+        self.draw(Style(Shape::Frame, colour), name, &data, Some(tip));
+    }
+
+    /// Between the outer corners of the first cell and the last.
+    pub fn cells(&mut self, cells: &Cells, corners: [Point; 2]) {
+        self.marks.push(cells.markup(corners.map(|corner| self.pixel(corner))));
+    }
+
+    pub fn area(&self) -> Area {
+        self.area
     }
 
     /// Right across the plot, at this value of the level axis or of the upright one.
@@ -241,6 +261,11 @@ impl Plot {
             up.iter().map(|(own, _)| through([[area.left, y(own)], [area.right(), y(own)]]));
         let base = through([[area.left, area.bottom()], [area.right(), area.bottom()]]);
         let middle = [area.left + area.width / 2.0, area.top + area.height / 2.0];
+        // It stays beside a plot that is set in from the edge.
+        let beside = self
+            .y
+            .widest_name()
+            .map_or(16.0, |own| (area.left - 1.2 * own - 24.0).max(16.0).round());
         html! {
             (Style(Shape::Hairline, GRID).path(&upright.chain(level).collect::<String>(), None))
             (Style(Shape::Hairline, MUTED).path(&base, None))
@@ -250,7 +275,7 @@ impl Plot {
                     text x=(area.left - 7.0) y=(tenths(y(value) + 4.5)) text-anchor="end" { (label) }
                 }
                 text x=(middle[0]) y=(area.bottom() + 39.0) fill=(INK) { (self.x.title) }
-                text transform={ "translate(16 " (middle[1]) ") rotate(-90)" } fill=(INK) { (self.y.title) }
+                text transform={ "translate(" (beside) " " (middle[1]) ") rotate(-90)" } fill=(INK) { (self.y.title) }
             }
             text x=(area.left) y=(area.top - 7.0) font-weight="bold" { (self.title) }
         }

@@ -5,6 +5,7 @@ mod scaling;
 mod time_and_cost;
 
 use super::page::{Figure, Page, Section, Table};
+use super::profile::Measured;
 use crate::advice::{Effect, Row, Tried};
 use crate::job::Goal;
 use crate::space::Candidate;
@@ -26,6 +27,8 @@ pub struct JobReport<'a> {
     pub effects_table: Table,
     pub tried: &'a [Tried],
     pub next_probes: Vec<&'a Candidate<'a>>,
+    /// The most telling profiled run, and a sentence that says which it is.
+    pub profiled: Option<(Measured<'a>, String)>,
 }
 
 impl JobReport<'_> {
@@ -110,10 +113,16 @@ impl JobReport<'_> {
     pub fn page(mut self) -> Page {
         let tables = [&mut self.shortlist_table, &mut self.effects_table].map(std::mem::take);
         let [shortlist, effects] = tables;
+        let of_run = self.profiled.as_ref().map(|(run, which)| {
+            run.maps().map(|own| Some(Section { text: format!("{which} {}", own.text), ..own }))
+        });
+        let [heat, traffic] = of_run.unwrap_or_default();
         let sections = [
             time_and_cost::section(&self, shortlist),
             scaling::section(&self),
             effects::section(self.effects, effects),
+            heat,
+            traffic,
             Some(self.runs()),
             Some(self.probes()),
         ];

@@ -1,0 +1,62 @@
+//! What no profile of mpick's has, so that one that was edited is refused and not drawn wrong.
+
+use super::Measured;
+use super::sizes::class_of;
+
+/// Several times what mpick writes.
+const MOST_HEAT_SIDE: usize = 512;
+const SHORTEST_RUN: f64 = 1e-9;
+/// Beyond any time, size or share, and far from where sums of them overflow.
+const LARGEST_FIGURE: f64 = 1e15;
+
+fn has_sound_figures(run: &Measured) -> bool {
+    let (profile, digest) = (run.profile, &run.profile.digest);
+    let of_job = [
+        digest.profiled_seconds,
+        digest.mpi_fraction,
+        digest.wait_fraction,
+        digest.io_fraction,
+        digest.noise_fraction,
+        digest.rank_memory_gib,
+        digest.total_memory_gib,
+        profile.imbalance,
+        profile.step.map(|step| step.seconds),
+        profile.step.map(|step| step.fraction),
+    ];
+    let of_ranks = profile.by_rank.iter().flat_map(super::time_by_rank::seconds_of);
+    let of_noise =
+        profile.noise.iter().flat_map(|own| [own.start_seconds, own.end_seconds, own.slowdown]);
+    let of_calls = profile.calls.values().map(|total| total.seconds);
+    let mut all = of_job.into_iter().flatten().chain(of_ranks).chain(of_noise).chain(of_calls);
+    // Rounding can leave a difference just under zero.
+    all.all(|figure| (-1e-3..LARGEST_FIGURE).contains(&figure))
+}
+
+fn has_sound_heat(run: &Measured) -> bool {
+    let (rows, each) = (&run.profile.heat.lost_percent, run.profile.heat.ranks_per_row);
+    rows.first().is_none_or(|first| {
+        (1..=run.ranks).contains(&each)
+            && rows.len() == run.ranks.div_ceil(each) as usize
+            && rows.len() <= MOST_HEAT_SIDE
+            && (1..=MOST_HEAT_SIDE).contains(&first.len())
+            && rows.iter().all(|row| row.len() == first.len())
+    })
+}
+
+pub fn first(run: &Measured) -> Option<&'static str> {
+    let (by_rank, noise) = (&run.profile.by_rank, &run.profile.noise);
+    let peers = by_rank.iter().flat_map(|own| own.sent_to.iter().map(|(peer, ..)| *peer));
+    let noisy = noise.iter().flat_map(|own| own.rank.iter().chain(&own.ranks)).copied();
+    let mut named = by_rank.iter().map(|own| own.rank).chain(peers).chain(noisy);
+    let classes = run.profile.message_sizes.iter().map(|class| class_of(class.least_bytes));
+    let rules = [
+        (!by_rank.is_empty(), "it lists no ranks"),
+        (run.seconds >= SHORTEST_RUN, "it lasts no time"),
+        (named.all(|rank| rank < run.ranks), "it names a rank beyond its count of ranks"),
+        (by_rank.is_sorted_by(|a, b| a.rank < b.rank), "its ranks are repeated or out of order"),
+        (classes.is_sorted_by(|a, b| a < b), "its message sizes are repeated or out of order"),
+        (has_sound_figures(run), "a time, size or share is negative or far too large"),
+        (has_sound_heat(run), "the rows of `heat` are ragged or do not fit its ranks"),
+    ];
+    rules.into_iter().find(|(holds, _)| !holds).map(|(_, fault)| fault)
+}
