@@ -17,7 +17,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut build = Command::new("sh");
         build.arg(Path::new(SOURCE).join("build.sh")).arg(&library);
         if !build.args(["--target", &target]).args(linker).status()?.success() {
-            println!("cargo::warning=the profiler was not built, so profiling needs rustc on the nodes");
+            println!(
+                "cargo::warning=the profiler was not built, so profiling needs rustc on the nodes"
+            );
             fs::write(&library, "")?;
         }
     }
