@@ -46,6 +46,6 @@ impl Noise {
 
     /// The runs that noise has added to the configuration's first.
     pub(super) fn repeats(&self) -> usize {
-        (self.noisy_runs + u32::from(self.has_clean_run)).saturating_sub(1) as usize
+        (self.noisy_runs + u32::from(self.has_clean_run)).clamp(1, MOST_NOISY_RUNS) as usize - 1
     }
 }

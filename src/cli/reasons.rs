@@ -7,6 +7,7 @@ use mpick::advice::{Advisor, Basis, Effect, Evidence, OddTiming, Row, Tried};
 use mpick::catalog::Market;
 use mpick::configuration::Configuration;
 use mpick::error::{Error, Result};
+use mpick::figures::whole_percent;
 use mpick::job::{Goal, Job, Objective};
 use mpick::space::{Candidate, Exclusion, Space};
 use mpick::units::Gib;
@@ -15,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_NOISE_WARNINGS: usize = 5;
 /// A smaller share of the time does not limit a job.
-const LIMITING_SHARE: f64 = 0.2;
+const LIMITING_SHARE: f64 = 0.15;
 const NOTABLE_MEMORY: Gib = Gib(1.0);
 
 pub fn print_why(name: &str, question: &Question, space: &Space, format: Format) -> Result<()> {
@@ -116,16 +117,12 @@ fn warn_of_noise(evidence: &Evidence) {
             "{} on {configuration} lost {}{} of the time to noise{place}. {fate}",
             count(noise.noisy_runs as usize, "run"),
             if noise.noisy_runs > 1 { "up to " } else { "" },
-            percent(noise.lost),
+            whole_percent(noise.lost),
         ));
     }
     if let Some(more @ 1..) = noisy.len().checked_sub(MOST_NOISE_WARNINGS) {
         output::warn(&format!("the runs on {} were noisy too", count(more, "more configuration")));
     }
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 /// What limits the job, by the profile nearest in scale to the pick.
@@ -147,7 +144,7 @@ pub fn what_limits(evidence: &Evidence, pick: &Candidate) -> Option<String> {
         [digest.wait_fraction, digest.io_fraction].map(Option::unwrap_or_default);
     let cause = match volume {
         _ if in_io >= LIMITING_SHARE.max(in_mpi) => {
-            format!(" and {} in MPI-IO, so the file system limits it", percent(in_io))
+            format!(" and {} in MPI-IO, so the file system limits it", whole_percent(in_io))
         }
         _ if in_mpi < LIMITING_SHARE => {
             ", so cores and memory limit it, not the network".to_owned()
@@ -159,10 +156,13 @@ pub fn what_limits(evidence: &Evidence, pick: &Candidate) -> Option<String> {
         Some(_) => ", on the volume of its messages: it needs network bandwidth".to_owned(),
         None => String::new(),
     };
-    Some(format!("On {configuration} the job spent {} of its time in MPI{cause}.", percent(in_mpi)))
+    Some(format!(
+        "On {configuration} the job spent {} of its time in MPI{cause}.",
+        whole_percent(in_mpi)
+    ))
 }
 
-/// The floor that profiles have set, if it is more than the smallest nodes have.
+/// The floor that profiles have set, if it is large enough to matter.
 pub fn measured_memory(job: &Job, pick: &Candidate) -> Option<String> {
     let own = &pick.configuration;
     let measured = job.needs.measured.as_ref().filter(|measured| measured.covers(&own.factors))?;
@@ -319,14 +319,14 @@ pub fn why_it_wins(rows: &[Row], candidates: &[Candidate]) -> Option<String> {
 }
 
 pub fn effect_cells(effects: &[Effect]) -> Vec<Vec<String>> {
-    let signed = |ratio: f64| format!("{:+.0}%", (100.0 * (ratio - 1.0)).round() + 0.0);
+    let percent = |ratio: f64| format!("{:+.0}%", (100.0 * (ratio - 1.0)).round() + 0.0);
     let rows = effects.iter().map(|effect| {
         let [low, high] = &effect.factor.levels;
         vec![
             format!("  {}", effect.factor.name),
             format!("{low} -> {high}"),
-            signed(effect.ratio),
-            format!("{} to {}", signed(effect.low), signed(effect.high)),
+            percent(effect.ratio),
+            format!("{} to {}", percent(effect.low), percent(effect.high)),
             if effect.is_clear() { "" } else { "unclear" }.to_owned(),
         ]
     });

@@ -42,6 +42,8 @@ pub struct TimeUse {
     pub waiting: f32,
     /// Of the time on the network, the share that is volume and not latency.
     pub volume: Option<f32>,
+    /// The share is worked out from the messages, which leaves out waiting and all software.
+    is_lower_bound: bool,
     doubt: Doubt,
 }
 
@@ -68,7 +70,14 @@ impl TimeUse {
         let waiting = (digest.wait_fraction.unwrap_or(0.0) as f32).min(in_mpi);
         let volume = on_link.map(|[latency, volume]| volume / (latency + volume));
         let volume = volume.filter(|share| share.is_finite());
-        Some(Self { in_mpi: in_mpi * covered, waiting: waiting * covered, volume, doubt })
+        let is_lower_bound = digest.mpi_fraction.is_none();
+        Some(Self {
+            in_mpi: in_mpi * covered,
+            waiting: waiting * covered,
+            volume,
+            is_lower_bound,
+            doubt,
+        })
     }
 
     /// With another error of this standard deviation.
@@ -126,6 +135,7 @@ pub fn log_likelihood(laws: &Laws, observations: &[Observation]) -> Option<f32x8
         ];
         for (errors, (of_law, share)) in of_shares.iter_mut().zip(readings) {
             let error = log_odds(of_law, one) - log_odds(f32x8::splat(share), one);
+            let error = if seen.is_lower_bound { error.fast_min(f32x8::ZERO) } else { error };
             errors.add(error, seen.doubt, weight);
         }
         if let Some(share) = seen.volume {
@@ -197,9 +207,12 @@ mod tests {
     }
 
     #[test]
-    fn message_counts_stand_in_for_a_share_only_across_nodes() {
+    fn message_counts_alone_are_a_lower_bound_and_only_across_nodes() {
         let counts = Digest { mpi_fraction: None, ..sending(5e3, 8.0) };
         assert!((0.2..0.4).contains(&TimeUse::new(&counts, &point(4), 1.0).unwrap().in_mpi));
+        assert!(support("sync", counts, 1) > support("none", counts, 1) + 1.0);
+        let few = Digest { messages_per_second: Some(1.0), ..counts };
+        assert!((support("sync", few, 1) - support("none", few, 1)).abs() < 0.01);
         assert!(TimeUse::new(&counts, &point(1), 1.0).is_none());
         assert_eq!(TimeUse::new(&sending(0.0, 0.0), &point(4), 1.0).unwrap().volume, None);
     }
