@@ -128,7 +128,8 @@ def score(folder: Path, mpick: Path, verbose: bool) -> Iterator[list[str]]:
         if verbose:
             told = [(own["kind"], own["rank"], own["start_seconds"], own["end_seconds"], own["slowdown"]) for own in noise]
             print(records.name, trial.program, trial.fault, trial.is_spread, trial.rank, f"{trial.seconds:.1f} s {slowdown:.2f}", told)
-        if trial.fault == "none" or slowdown >= NOTABLE:
+        # The CPU faults all slow their rank by a quarter or more, but a link may not be what a program waits for.
+        if trial.fault != "shaped link" or slowdown >= NOTABLE:
             tally.setdefault(trial.fault, []).append((bool(noise), is_right and trial.fault != "none", trial.live_alarms > 0))
     for fault, rows in tally.items():
         yield [fault, str(len(rows)), *(str(sum(column)) for column in zip(*rows, strict=True))]
@@ -140,6 +141,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=4, help="each has 36 runs, and takes four minutes")
     parser.add_argument("--minutes", type=float, default=1e9, help="after which no more runs are started")
+    parser.add_argument("--only", choices=["none", *FAULTS], help="the one fault to run")
     parser.add_argument("--verbose", action="store_true")
     parser.add_argument("--binary", type=Path, help="in place of a release build")
     arguments = parser.parse_args()
@@ -150,7 +152,7 @@ def main() -> None:
     commands = applications.prepare(hosts.FOLDER) | {name: command.split() for name, command in SOLVERS.items()}
     for i, trial in enumerate(trials(list(commands), arguments.seed, arguments.rounds)):
         records = folder / f"{arguments.seed}-{i:03}"
-        if not records.with_suffix(".json").exists() and time.monotonic() < end:
+        if arguments.only in (None, trial.fault) and not records.with_suffix(".json").exists() and time.monotonic() < end:
             hosts.run("rm", "-rf", records)
             perform(trial, commands[trial.program], mpick, records)
             records.with_suffix(".json").write_text(json.dumps(asdict(trial)))

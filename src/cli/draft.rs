@@ -18,6 +18,9 @@ fn unwritable(path: &Path, cause: &io::Error) -> Error {
 
 impl<'a> Draft<'a> {
     pub fn of(path: &'a Path) -> Result<Self> {
+        if path.is_dir() {
+            return Err(unwritable(path, &io::ErrorKind::IsADirectory.into()));
+        }
         let folder = path.parent().filter(|own| *own != Path::new("")).unwrap_or(Path::new("."));
         let as_any_file = Permissions::from_mode(0o666);
         let file = tempfile::Builder::new().permissions(as_any_file).tempfile_in(folder);

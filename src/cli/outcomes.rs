@@ -31,6 +31,19 @@ pub fn line(outcome: &Outcome) -> String {
 
 pub fn tell(outcome: &Outcome) {
     output::tell(&format!("  {}", line(outcome)));
+    tell_of_profile(outcome);
+}
+
+/// For a run that finished: what weighed most on it, or why that is not known.
+pub fn tell_of_profile(outcome: &Outcome) {
+    let Some(profile) = outcome.profile.as_ref().filter(|_| outcome.trouble().is_none()) else {
+        return;
+    };
+    let worst = profile.noise.iter().max_by(|a, b| a.lost_seconds.total_cmp(&b.lost_seconds));
+    let summary = profile.limits.first().or(profile.notes.first()).cloned();
+    for line in summary.into_iter().chain(worst.map(|noise| format!("Noise: {noise}."))) {
+        output::tell(&output::labelled("   ", &line));
+    }
 }
 
 pub fn records(outcomes: &[Outcome]) -> Vec<RunRecord<'_>> {

@@ -31,6 +31,9 @@ pub struct Args {
     /// Start another run, though one is under way
     #[arg(long)]
     again: bool,
+    /// Profile the run, and warn of noise while it goes on
+    #[arg(long)]
+    profile: bool,
     /// The most to spend [default: the worst case that is shown]
     #[arg(long, value_name = "DOLLARS")]
     max_spend: Option<Dollars>,
@@ -134,7 +137,10 @@ impl Args {
     }
 
     pub fn run(self) -> Result<()> {
-        let (question, backend) = self.question.load_to_run(|job| self.cloud.apply(job))?;
+        let (question, backend) = self.question.load_to_run(|job| {
+            self.cloud.apply(job);
+            job.execution.profile = self.profile.then_some(true).or(job.execution.profile);
+        })?;
         let session = Session::new(&question.job, &question.catalog, question.folder(), backend)?;
         if self.dry_run {
             let order = self.limit.order(&question)?;
@@ -164,6 +170,7 @@ impl Args {
         let Some(outcome) = session.close(&mut store, followed)? else {
             return if format == Format::Table { Ok(()) } else { print_runs(&[], format) };
         };
+        outcomes::tell_of_profile(&outcome);
         let outcomes = [outcome];
         if outcomes[0].run.is_err() && outcomes[0].trouble().is_none() && format != Format::Table {
             output::warn(&outcomes::line(&outcomes[0]));

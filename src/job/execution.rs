@@ -41,6 +41,8 @@ pub struct Execution {
     pub setup: String,
     /// Shell lines that make a run's folder ready for its configuration. They are not timed.
     pub prepare: String,
+    /// Whether runs are profiled. Where it is not said, probes are and full runs are not.
+    pub profile: Option<bool>,
     pub mpi: Mpi,
     pub timing: Timing,
     pub steps: Option<Steps>,
@@ -83,6 +85,9 @@ pub struct Steps {
     pub warm_up: Option<u32>,
     /// The steps after which the work repeats, as with output every so often.
     pub cycle: Option<NonZeroU32>,
+    /// The steps are those that the profiler finds, and mpick ends a probe once it has made them.
+    #[serde(default)]
+    pub stop: bool,
 }
 
 impl Steps {
@@ -96,6 +101,12 @@ impl Steps {
 
     pub fn cycle(self) -> u32 {
         self.cycle.map_or(1, NonZeroU32::get)
+    }
+
+    /// How many of so many steps are in whole cycles after the warm-up, if any are.
+    pub fn steady_among(self, count: u64) -> Option<u32> {
+        let settled = u32::try_from(count).ok()?.checked_sub(self.warm_up())?;
+        Some(settled / self.cycle() * self.cycle()).filter(|steady| *steady > 0)
     }
 }
 
@@ -177,10 +188,18 @@ impl Execution {
             fault(option, "give each of the scheduler's options as one line")
         } else if let Some(pattern) = patterns.find(|pattern| !has_group(pattern)) {
             fault(pattern, "give a regular expression with the seconds in its first (group)")
-        } else if self.steps.is_some() != uses_steps {
+        } else if self.steps.is_some_and(|steps| !steps.stop) != uses_steps {
             fault(
                 &"steps".into(),
-                "[steps] and a {steps} in command or prepare go together; add the other",
+                "[steps] and a {steps} in command or prepare go together; add the other, or for a \
+                 program that takes no count of steps, set `stop = true` under [steps] and leave {steps} out",
+            )
+        } else if self.steps.is_some_and(|steps| steps.stop)
+            && (self.profile == Some(false) || self.timing.pattern.is_some())
+        {
+            fault(
+                &"stop".into(),
+                "a probe that is stopped is timed by the profiler; take out `profile = false` and the [timing] pattern",
             )
         } else {
             let is_off = |steps: &Steps| {

@@ -60,6 +60,7 @@ struct JobFile {
     setup: String,
     #[serde(default)]
     prepare: String,
+    profile: Option<bool>,
     #[serde(default)]
     mpi: super::Mpi,
     #[serde(default)]
@@ -245,13 +246,16 @@ impl Job {
                 "leave the launcher out of the command; give only what follows `mpirun -np N`";
             return Err(at(file.command.span().start, cause));
         }
-        let JobFile { backend, setup, prepare, mpi, timing, steps, ssh, slurm, pbs, .. } = file;
+        let JobFile {
+            backend, setup, prepare, profile, mpi, timing, steps, ssh, slurm, pbs, ..
+        } = file;
         let (cloud, spot) = (file.cloud.resolve(), file.spot.resolve());
         let spot = spot.map_err(|cause| at(text.find("spot").unwrap_or(0), cause))?;
         let execution = super::Execution {
             backend,
             setup,
             prepare,
+            profile,
             mpi,
             timing,
             steps,

@@ -11,18 +11,18 @@ const GLANCE: Duration = Duration::from_millis(50);
 
 static CAUGHT: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
-fn is_under_nohup() -> bool {
+pub fn is_ignored(signal: i32) -> bool {
     // SAFETY: with no new action, `sigaction` only fills in the struct, for which zeros are valid.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
             && action.sa_sigaction == libc::SIG_IGN
     }
 }
 
 pub fn catch() {
     CAUGHT.get_or_init(|| {
-        let (flag, hang_up) = (Arc::default(), (!is_under_nohup()).then_some(SIGHUP));
+        let (flag, hang_up) = (Arc::default(), (!is_ignored(SIGHUP)).then_some(SIGHUP));
         for signal in [SIGINT, SIGTERM, SIGQUIT, SIGPIPE].into_iter().chain(hang_up) {
             signal_hook::flag::register(signal, Arc::clone(&flag)).expect("these can be caught");
         }

@@ -13,6 +13,7 @@ mod outcome;
 mod placeholders;
 mod preloaded;
 mod probe_loop;
+mod profiled;
 mod script;
 mod session;
 mod shell;

@@ -2,10 +2,12 @@
 
 use super::cloud::Fate;
 use super::launcher::is_open_mpi;
+use super::profiled::Profiled;
 use super::staging::OWN_LOGS;
 use super::task::{OUTPUT, Purpose, Task};
-use crate::job::Flavour;
-use crate::runs::{Failure, Log, MOST_LOG_MIB, Run, Status};
+use crate::job::{Flavour, Steps};
+use crate::profile::Profile;
+use crate::runs::{Failure, Log, MOST_LOG_MIB, Run, Status, StepTimes};
 use crate::text_file;
 use crate::units::{Dollars, Seconds};
 use std::path::PathBuf;
@@ -59,6 +61,8 @@ pub struct Outcome {
     /// A full run did its work, whether or not its time is one to store.
     is_done: bool,
     pub has_lost_a_node: bool,
+    /// Present if the run was to be profiled.
+    pub profile: Option<Profile>,
 }
 
 /// How a run's time in a cloud went.
@@ -150,12 +154,19 @@ fn check_world(task: &Task, log: Option<&Log>) -> Result<(), String> {
     Ok(())
 }
 
-fn judge(task: &Task, ending: Option<&Ending>) -> Result<Run, String> {
+fn judge(task: &Task, ending: Option<&Ending>, profiled: Option<&Profiled>) -> Result<Run, String> {
     let blank = |status, seconds| Run::new(task.order.configuration.clone(), status, seconds);
     let failed = |failure| Ok(Run { failure: Some(failure), ..blank(Status::Failed, None) });
     let timed_out = |wall: Seconds| {
-        let paced = task.steps.map_or(0.0, |steps| (wall.0 - task.order.grace.0) / steps.share());
+        // A probe that was to be stopped may have run on, if the profiler could not count its steps.
+        let steps =
+            task.steps.filter(|steps| !steps.stop || profiled.is_some_and(Profiled::has_steps));
+        let paced = steps.map_or(0.0, |steps| (wall.0 - task.order.grace.0) / steps.share());
         Ok(blank(Status::Timeout, Some(Seconds(paced.max(wall.0)))))
+    };
+    let short = |steps: Steps, full| Run {
+        probe_share: Some(steps.share()),
+        ..blank(Status::Ok, Some(Seconds(full)))
     };
     let Some(Ending { stage, code, wall, .. }) = ending else {
         let said = ends_of_logs(task);
@@ -189,6 +200,14 @@ fn judge(task: &Task, ending: Option<&Ending>) -> Result<Run, String> {
             return Err(format!("`prepare` was cut off after {limit}; raise --timeout"));
         }
         "timeout" => return timed_out(*wall),
+        "stopped" => {
+            check_world(task, None)?;
+            let full = task
+                .steps
+                .zip(profiled)
+                .and_then(|(steps, own)| Some(short(steps, own.full_run_of_stopped(steps)?)));
+            return full.ok_or_else(|| "most of its ranks made too few steps for a short probe; raise `probe` under [steps]".to_owned());
+        }
         _ => {}
     }
     if *code != 0 {
@@ -205,7 +224,7 @@ fn judge(task: &Task, ending: Option<&Ending>) -> Result<Run, String> {
                 "unable to reliably start one or more daemons",
                 "backend down: the launcher cannot reach the other hosts",
             ),
-            (".mpick/rank.sh: 4: exec:", "the program cannot be started"),
+            (".mpick/rank.sh: ", "the program cannot be started"),
         ];
         if let Some((_, fault)) = faults.iter().find(|(sign, _)| said.contains(sign)) {
             return Err((*fault).to_owned());
@@ -234,10 +253,14 @@ fn judge(task: &Task, ending: Option<&Ending>) -> Result<Run, String> {
         }
         _ => {}
     }
-    let Some(steps) = task.steps else { return Ok(blank(Status::Ok, Some(seconds))) };
-    let full = log.and_then(|log| log.steps?.full_run(seconds.0, steps));
-    let full = full.ok_or("its log does not time enough steps for a short probe; set `step_pattern` or `loop` under [timing], or more steps")?;
-    Ok(Run { probe_share: Some(steps.share()), ..blank(Status::Ok, Some(Seconds(full))) })
+    let Some(steps) = task.steps.filter(|steps| !steps.stop) else {
+        return Ok(blank(Status::Ok, Some(seconds)));
+    };
+    let of_log = log.and_then(|log| log.steps?.full_run(seconds.0, steps));
+    let full = of_log
+        .or_else(|| StepTimes::Mean(profiled?.step_seconds(steps)?).full_run(seconds.0, steps));
+    let full = full.ok_or("neither its log nor its profile times enough steps for a short probe; set `step_pattern` or `loop` under [timing], or more steps")?;
+    Ok(short(steps, full))
 }
 
 /// From the first node's counters before and after the launcher, where a fabric was planned.
@@ -258,8 +281,7 @@ fn judge_stay(task: &Task, run: Result<Run, String>, stay: &Stay) -> Result<Run,
         Fate::Lost => Err(format!("it lost a node (restarts: {})", stay.restarts)),
         Fate::Cancelled => Err("it was cancelled".to_owned()),
         Fate::Expired => {
-            let began = std::fs::read_to_string(task.own_file("began")).unwrap_or_default();
-            let lasted = stay.seen.zip(began.trim().parse::<f64>().ok()).map(|(end, began)| Seconds(end.0 - began));
+            let lasted = stay.seen.zip(task.began()).map(|(end, began)| Seconds(end.0 - began));
             let is_whole_run = stay.restarts == 0 && task.order.purpose == Purpose::Full;
             let lasted = lasted.filter(|lasted| is_whole_run && lasted.0 > 0.0).ok_or("its nodes' lifetime ran out")?;
             Ok(Run::new(task.order.configuration.clone(), Status::Timeout, Some(lasted)))
@@ -299,13 +321,15 @@ impl Outcome {
                 .into_iter()
                 .zip(range.map(|end| format!("{:.3}", end.0)))
         }));
-        let mut run = judge(&task, ending.as_ref());
+        let profiled = Profiled::of(&task);
+        let mut run = judge(&task, ending.as_ref(), profiled.as_ref());
         let is_done = task.order.purpose == Purpose::Full
             && run.as_ref().is_ok_and(|run| run.status == Status::Ok);
         if let Some(stay) = &stay {
             details.push(("market", task.order.market.to_string()));
             run = judge_stay(&task, run, stay);
         }
+        let details = details.into_iter().map(|(name, value)| (name.to_owned(), value));
         let run = run.map(|run| Run {
             app: task.app.clone(),
             workload: Some(task.workload.clone()),
@@ -313,12 +337,13 @@ impl Outcome {
             origin: Some(task.token.clone()),
             work_size: task.work_size,
             fingerprint: Some(task.fingerprint.clone()),
-            details: details.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            details: details.chain(profiled.iter().flat_map(Profiled::details)).collect(),
             source: task.folder.display().to_string(),
             ..run
         });
         let has_lost_a_node = stay.is_some_and(|stay| stay.fate == Fate::Lost);
-        Self { task, run, wall, cost, is_done, has_lost_a_node }
+        let profile = profiled.map(|own| own.profile);
+        Self { task, run, wall, cost, is_done, has_lost_a_node, profile }
     }
 
     /// A measurement of the network says nothing of the job's time, however it ends.

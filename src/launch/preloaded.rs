@@ -1,5 +1,6 @@
 //! Running a user's own command line with the profiler preloaded, and leaving all else as it is.
 
+use super::interrupt::is_ignored;
 use super::launcher::flavour;
 use crate::error::{Error, Result};
 use crate::job::Flavour;
@@ -76,23 +77,22 @@ fn preloaded(program: &OsStr, arguments: &[OsString], library: &Path, records: &
     command
 }
 
+/// Those that are ignored, as under `nohup`, stay so for the job.
+fn catch_signals() -> std::io::Result<SignalsInfo<WithRawSiginfo>> {
+    let signals = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter();
+    SignalsInfo::new(signals.filter(|signal| !is_ignored(*signal)))
+}
+
 /// A signal from another process is meant for the job. One from the terminal has reached it already.
-fn pass_signals_to(process: u32) -> Option<signal_hook::iterator::Handle> {
-    let mut signals =
-        SignalsInfo::<WithRawSiginfo>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
-            .ok()?;
-    let handle = signals.handle();
-    std::thread::spawn(move || {
-        for signal in signals.forever() {
-            // SAFETY: these signals all have a sender's id, and `kill` touches no memory.
-            unsafe {
-                if signal.si_pid() != 0 {
-                    libc::kill(process as i32, signal.si_signo);
-                }
+fn pass_on(mut signals: SignalsInfo<WithRawSiginfo>, process: u32) {
+    for signal in signals.forever() {
+        // SAFETY: these signals all have a sender's id, and `kill` touches no memory.
+        unsafe {
+            if signal.si_pid() != 0 {
+                libc::kill(process as i32, signal.si_signo);
             }
         }
-    });
-    Some(handle)
+    }
 }
 
 fn run_watching(
@@ -100,15 +100,18 @@ fn run_watching(
     records: &Path,
     mut tell: impl FnMut(&Noise),
 ) -> std::io::Result<ExitStatus> {
-    let mut child = command.spawn()?;
-    let (passing, (ended, ending)) = (pass_signals_to(child.id()), mpsc::channel());
+    let (signals, mut child) = (catch_signals()?, command.spawn()?);
+    let (passing, process, (ended, ending)) = (signals.handle(), child.id(), mpsc::channel());
+    std::thread::spawn(move || pass_on(signals, process));
     std::thread::spawn(move || ended.send(child.wait()));
     let mut watch = Watch::default();
     loop {
         match ending.recv_timeout(watch.until_due()) {
-            Err(RecvTimeoutError::Timeout) => watch.look(records, || ()).iter().for_each(&mut tell),
+            Err(RecvTimeoutError::Timeout) => {
+                watch.look(|| records.to_owned()).iter().for_each(&mut tell)
+            }
             status => {
-                passing.iter().for_each(|passing| passing.close());
+                passing.close();
                 return status.map_err(std::io::Error::other)?;
             }
         }

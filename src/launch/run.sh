@@ -5,24 +5,30 @@ finish() {
   echo "$* $mpick_opened" >.mpick/result.part && mv .mpick/result.part .mpick/result
   exit 0
 }
+# Once a command has returned, leaves the file $1 and ends the job.
+mpick_end_after() {
+  (
+    trap 'kill $! 2>/dev/null; exit' TERM
+    "${@:2}" & wait $!
+    : >".mpick/$1"
+    kill "$job"
+    sleep 5 & wait $!
+    kill -9 "$job"
+  ) >/dev/null 2>&1 &
+  watchdogs="$watchdogs $!"
+}
+mpick_enough_steps() {
+  until [ -e .mpick/profile/enough ]; do sleep 0.2; done
+}
 # Waits for the last background job, and ends it after $1 seconds if that is given.
 mpick_watch() {
-  job=$! watchdog=
-  if [ -n "$1" ]; then
-    (
-      trap 'kill $! 2>/dev/null; exit' TERM
-      sleep "$1" & wait $!
-      : >.mpick/cut-off
-      kill "$job"
-      sleep 5 & wait $!
-      kill -9 "$job"
-    ) >/dev/null 2>&1 &
-    watchdog=$!
-  fi
+  job=$! watchdogs=
+  [ -z "$1" ] || mpick_end_after cut-off sleep "$1"
+  [ ! -e .mpick/profile/steps ] || mpick_end_after stopped mpick_enough_steps
   wait "$job"
   status=$?
   end=$(date +%s.%N)
-  [ -z "$watchdog" ] || kill "$watchdog" 2>/dev/null
+  [ -z "$watchdogs" ] || kill $watchdogs 2>/dev/null
 }
 mpick_opened=$(date +%s.%N)
 @ENVIRONMENT@
@@ -34,6 +40,7 @@ set -e
 [ ! -e .mpick/cut-off ] || finish slow-prepare "$status" "$end" "$end"
 [ "$status" -eq 0 ] || finish prepare "$status" "$end" "$end"
 mv output.log .mpick/prepare.log
+[ ! -d .mpick/profile ] || sh .mpick/profile/load.sh
 
 @COUNT_TRAFFIC@
 begin=$(date +%s.%N)
@@ -46,5 +53,6 @@ exec @LAUNCH@
 @DISMISS@
 grep -h 'calling init: .*libmpi' .mpick/loaded.* >.mpick/libraries 2>/dev/null
 rm -f .mpick/loaded.*
+[ ! -e .mpick/stopped ] || finish stopped "$status" "$begin" "$end"
 [ ! -e .mpick/cut-off ] || finish timeout "$status" "$begin" "$end"
 finish run "$status" "$begin" "$end"

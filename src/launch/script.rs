@@ -13,13 +13,7 @@ use crate::job::Job;
 use crate::units::Seconds;
 
 const BODY: &str = include_str!("run.sh");
-
-/// Goes between the launcher and the program, so that rank 0 records which MPI it really loads.
-pub const RANK_SCRIPT: &str = r#"if [ "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-}}" = 0 ]; then
-  export LD_DEBUG=libs LD_DEBUG_OUTPUT="$PWD/.mpick/loaded"
-fi
-exec "$@"
-"#;
+pub const RANK_SCRIPT: &str = include_str!("rank.sh");
 
 /// A scheduler's limit is this much over a probe's own, so that the script sees the timeout first.
 const SCHEDULER_MARGIN: Seconds = Seconds(300.0);

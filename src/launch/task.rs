@@ -150,4 +150,9 @@ impl Task {
     pub fn own_file(&self, name: &str) -> PathBuf {
         self.folder.join(OWN_FOLDER).join(name)
     }
+
+    /// When its launcher started, in seconds since 1970.
+    pub fn began(&self) -> Option<f64> {
+        std::fs::read_to_string(self.own_file("began")).ok()?.trim().parse().ok()
+    }
 }

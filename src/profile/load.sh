@@ -1,9 +1,7 @@
-# Succeeds once the library in this file's folder loads here. For another platform than mpick's own
-# it builds the library first, if there is a compiler.
-cd "$(dirname "$0")" || exit 1
+# Succeeds, and leaves the file `loads`, once the library in this file's folder loads here. For another
+# platform than mpick's own it builds the library first, if there is a compiler.
+cd "$(dirname "$0")" && [ "$(uname)" = Linux ] || exit 1
 loads() {
-  [ "$(uname)" = Linux ] && [ -z "$(LD_PRELOAD=./libmpick.so sh -c : 2>&1 || echo no)" ]
+  [ -z "$(LD_PRELOAD=./libmpick.so sh -c : 2>&1 || echo no)" ] && : >loads
 }
-loads && exit 0
-[ "$(uname)" = Linux ] || exit 1
-PATH=$PATH:$HOME/.cargo/bin sh source/build.sh "built-$$.so" >build.log 2>&1 && mv "built-$$.so" libmpick.so && loads
+loads || { PATH=$PATH:$HOME/.cargo/bin sh source/build.sh built.so >build.log 2>&1 && mv built.so libmpick.so && loads; }

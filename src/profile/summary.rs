@@ -204,7 +204,6 @@ impl Profile {
             let (count, seconds) = (clock.count(), clock.pace(f64::MAX));
             Step { count, seconds, fraction: (count as f64 * seconds / world.seconds()).min(1.0) }
         });
-        let is_crowded = world.hosts.iter().any(|host| host.is_crowded);
         let mut profile = Self {
             ranks: Some(world.ranks()),
             has_finished: world.has_finished(),
@@ -218,9 +217,9 @@ impl Profile {
             noise: { findings }.noise,
             ..Self::default()
         };
+        profile.limits = limits::in_words(&profile.digest, profile.imbalance, &world, &splits);
         let ranks = world.records.into_iter().zip(splits);
         profile.by_rank = ranks.map(|(record, split)| RankTotal::of(record, split)).collect();
-        profile.limits = limits::in_words(&profile, is_crowded);
         profile
     }
 

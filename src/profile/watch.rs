@@ -2,7 +2,7 @@
 
 use super::noise::{Findings, Noise};
 use super::world::World;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 const LEAST_PAUSE: Duration = Duration::from_secs(1);
@@ -26,14 +26,13 @@ impl Watch {
         self.due.saturating_duration_since(Instant::now())
     }
 
-    /// The noise that has begun since the last look. `fetch` brings the records into the folder.
-    pub fn look(&mut self, folder: &Path, fetch: impl FnOnce()) -> Vec<Noise> {
+    /// The noise that has begun since the last look. `fetch` gives a folder that has the records.
+    pub fn look(&mut self, fetch: impl FnOnce() -> PathBuf) -> Vec<Noise> {
         let began = Instant::now();
         if began < self.due {
             return Vec::new();
         }
-        fetch();
-        let found = World::read(folder).map_or(Vec::new(), |world| Findings::of(&world).noise);
+        let found = World::read(&fetch()).map_or(Vec::new(), |world| Findings::of(&world).noise);
         // One slow look may only have been interrupted.
         let took = began.elapsed().min(std::mem::replace(&mut self.last_took, began.elapsed()));
         self.due = Instant::now() + LEAST_PAUSE.max(took * SPACING);

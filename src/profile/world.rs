@@ -1,6 +1,6 @@
 //! The records of one MPI job, out of a folder that may hold those of several.
 
-use super::record::Record;
+use super::record::{self, Record};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -82,6 +82,11 @@ impl World {
 
     pub fn seconds(&self) -> f64 {
         self.records.iter().map(Record::seconds).fold(0.0, f64::max)
+    }
+
+    /// When the first rank left `MPI_Init`, in seconds since 1970.
+    pub fn began(&self) -> f64 {
+        record::seconds(self.records[0].header.began)
     }
 
     /// `i` is a record's place.

@@ -17,6 +17,7 @@ mod plan;
 mod pool;
 mod probe;
 mod profiled;
+mod profile;
 mod recommend;
 mod report;
 mod report_profile;

@@ -2,6 +2,8 @@
 
 mod contract;
 mod network;
+mod profile;
+mod profiled_probes;
 #[expect(dead_code, reason = "the other tests use the rest of it")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;

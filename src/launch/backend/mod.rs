@@ -13,7 +13,9 @@ use super::shell;
 use super::site::Site;
 use super::task::Task;
 use crate::error::Result;
+use crate::profile::IN_A_RUN;
 use crate::worded::worded;
+use std::path::PathBuf;
 use std::time::Duration;
 
 worded! {
@@ -39,6 +41,11 @@ pub trait Backend {
     /// Brings the run's files into its folder here.
     fn fetch(&self, _task: &Task) -> Result<()> {
         Ok(())
+    }
+
+    /// A folder here with what the ranks of a profiled run have recorded so far.
+    fn records_so_far(&self, task: &Task) -> PathBuf {
+        task.folder.join(IN_A_RUN)
     }
 
     /// Frees what the run still holds, once its outcome is stored.

@@ -4,6 +4,8 @@ use super::{Backend, State, detached};
 use crate::error::{Error, Result};
 use crate::launch::shell::{attempt, output, quote};
 use crate::launch::task::Task;
+use crate::profile::IN_A_RUN;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -55,8 +57,15 @@ impl Ssh<'_> {
     }
 
     pub fn upload(&self, task: &Task) -> Result<()> {
-        let unpack = format!("umask 077; mkdir -p {0} && cd {0} && tar xmf -", quote(self.folder));
-        for host in self.hosts {
+        for (i, host) in self.hosts.iter().enumerate() {
+            // On the first host, the run's script sees to the profiler.
+            let load = if i > 0 {
+                format!(" && {{ sh {IN_A_RUN}/load.sh 2>/dev/null; true; }}")
+            } else {
+                String::new()
+            };
+            let unpack =
+                format!("umask 077; mkdir -p {0} && cd {0} && tar xmf -{load}", quote(self.folder));
             let mut pack = Command::new("tar");
             // macOS would add a file beside each one that has attributes.
             pack.args(["cf", "-", "."]).current_dir(&task.folder).env("COPYFILE_DISABLE", "1");
@@ -123,6 +132,18 @@ impl Backend for Ssh<'_> {
             pipe(&mut self.on(host, &pack), &mut unpack, &format!("copy the results from {host}"))?;
         }
         Ok(())
+    }
+
+    fn records_so_far(&self, task: &Task) -> PathBuf {
+        let copies = task.own_file("profile-so-far");
+        let pack = format!("cd {}/{IN_A_RUN} && tar cf - *.rank", quote(self.folder));
+        for host in self.hosts.iter().filter(|_| std::fs::create_dir_all(&copies).is_ok()) {
+            let mut unpack = Command::new("tar");
+            // There may be none yet, and the next look tries again.
+            let _ =
+                pipe(&mut self.on(host, &pack), unpack.args(["xf", "-"]).current_dir(&copies), "");
+        }
+        copies
     }
 
     fn release(&self, _: &Task) {

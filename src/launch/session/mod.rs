@@ -12,6 +12,7 @@ use super::interrupt;
 use super::launcher::Launcher;
 use super::on_cloud;
 use super::outcome::Outcome;
+use super::profiled::{self, Lookout};
 use super::script::{RANK_SCRIPT, Script};
 use super::shell::{is_compound, quote, write_private};
 use super::site::Site;
@@ -19,7 +20,7 @@ use super::staging::{self, RUNS_FOLDER};
 use super::task::{OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
 use crate::catalog::{Catalog, InstanceType};
 use crate::error::{Error, ErrorKind, Result};
-use crate::job::{BackendName, Job};
+use crate::job::{BackendName, Job, Steps};
 use crate::runs::Store;
 use crate::units::Dollars;
 use std::cell::{OnceCell, RefCell};
@@ -43,6 +44,7 @@ pub struct Session<'a> {
     launcher: OnceCell<Launcher>,
     /// The ids of the clusters that it has asked for.
     clusters: RefCell<Vec<String>>,
+    lookout: RefCell<Lookout>,
 }
 
 impl<'a> Session<'a> {
@@ -60,8 +62,8 @@ impl<'a> Session<'a> {
             ));
         }
         let folder = std::path::absolute(folder).map_err(|cause| Error::in_file(folder, cause))?;
-        let (launcher, clusters) = Default::default();
-        Ok(Self { job: job.clone(), catalog, folder, backend, launcher, clusters })
+        let (launcher, clusters, lookout) = Default::default();
+        Ok(Self { job: job.clone(), catalog, folder, backend, launcher, clusters, lookout })
     }
 
     pub fn workload(&self) -> &str {
@@ -209,11 +211,14 @@ impl<'a> Session<'a> {
         for (name, text) in scripts.into_iter().chain(restart) {
             write_private(&folder.join(OWN_FOLDER).join(name), &text)?;
         }
+        // A lone rank exchanges nothing, so the profiler would find other steps in it.
+        let is_short =
+            |steps: &Steps| steps.share() < 1.0 && !(steps.stop && order.configuration.ranks == 1);
         let task = Task {
             steps: job
                 .execution
                 .steps
-                .filter(|steps| order.purpose == Purpose::Probe && steps.share() < 1.0),
+                .filter(|steps| order.purpose == Purpose::Probe && is_short(steps)),
             token,
             order,
             site,
@@ -226,6 +231,9 @@ impl<'a> Session<'a> {
             flavour: launcher.flavour,
             timing: job.execution.timing.clone(),
         };
+        if profiled::is_wanted(job, task.order.purpose) {
+            profiled::install(&task)?;
+        }
         let record =
             serde_json::to_string(&task).map_err(|cause| Error::in_file(&task.folder, cause))?;
         store.intend(&task.token, &task.workload, &record)?;
@@ -289,7 +297,10 @@ impl<'a> Session<'a> {
                     )));
                 }
                 Some(Err(_)) => misses += 1,
-                None => misses = 0,
+                None => {
+                    misses = 0;
+                    tasks.iter().for_each(|task| self.lookout.borrow_mut().look_at(task));
+                }
             }
             let least = tasks
                 .iter()

@@ -6,7 +6,9 @@ use std::ops::Range;
 /// The share of time that may be lost without a spell's going on.
 pub const ALLOWANCE: f32 = 0.06;
 /// In seconds. Any machine has hiccups shorter than this.
-pub const LEAST_LOST: f32 = 0.15;
+const LEAST_LOST: f32 = 0.15;
+/// So many slow windows cannot be one heavy step.
+pub const SUSTAINED: usize = 4;
 /// A spell is over when nothing has been lost for this many seconds, and this many windows.
 const LULL: (f32, usize) = (1.5, 4);
 /// What has come at this many of its intervals from the start or fewer has been there all along.
@@ -32,6 +34,7 @@ pub struct Episode {
 
 struct Spell {
     episode: Episode,
+    windows: usize,
     slow_windows: usize,
     /// The first of each run of slow windows.
     onsets: Vec<Range<f32>>,
@@ -57,7 +60,7 @@ fn spell_from(first: usize, spans: &Spans, lost: &[f32]) -> (Spell, usize) {
         lost: (first..=last).map(|i| lost[i] * spans.length(i)).sum(),
     };
     let onsets = onsets.map(|i| spans.get(i)).collect();
-    (Spell { episode, slow_windows: slow().count(), onsets }, last + 1)
+    (Spell { episode, windows: last + 1 - first, slow_windows: slow().count(), onsets }, last + 1)
 }
 
 /// Whether slow times have come at regular intervals since the program's loop began, as heavy steps do.
@@ -78,9 +81,10 @@ pub fn episodes(spans: &Spans, lost: &[f32], standard: Standard, loop_start: f32
         let spell;
         (spell, next) = spell_from(first, spans, lost);
         let Episode { span, lost } = &spell.episode;
+        let is_fitful = 2 * spell.slow_windows <= spell.windows + 1;
         if *lost >= LEAST_LOST.max(standard.least_share * length(span))
             && spell.slow_windows >= standard.least_windows
-            && !(standard.may_be_work && is_regular(&spell.onsets, loop_start))
+            && !(standard.may_be_work && is_fitful && is_regular(&spell.onsets, loop_start))
         {
             spells.push(spell);
         }

@@ -1,6 +1,6 @@
 //! The first assertion: that what repeats takes what it took before.
 
-use super::episodes::{ALLOWANCE, LEAST_LOST};
+use super::episodes::{ALLOWANCE, SUSTAINED};
 use crate::profile::curve::Spans;
 use crate::profile::format::Assertion;
 use crate::profile::record::share;
@@ -12,7 +12,7 @@ const FIRST_WINDOWS: usize = 3;
 const FADING: f32 = 0.85;
 
 /// Sums of the time taken and the usual time.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Past {
     all: [f32; 2],
     latest: [f32; 2],
@@ -33,23 +33,27 @@ impl Past {
     }
 }
 
-/// For each window, the share of it that went beyond the usual. A slow spell does not become usual.
+/// For each window, the share of it that went beyond the usual. A slow spell never becomes usual, and
+/// a quick one does only if it lasts.
 pub fn excess(spans: &Spans, assertion: impl Fn(usize) -> Assertion) -> Vec<f32> {
-    let (mut settled, mut with_spell) = (Past::default(), Past::default());
-    let (mut lost, mut most_lost) = (0.0, 0.0f32);
+    let (mut past, mut quick_in_a_row) = (Past::default(), 0);
     let excess = |i| {
         let (Assertion { taken, usual }, length) = (assertion(i), spans.length(i));
-        let excess = settled.ratio().map_or(0.0, |ratio| share(taken) - ratio * share(usual));
-        if usual > 0 {
-            with_spell.add([share(taken) * length, share(usual) * length]);
-        }
-        lost += (excess - ALLOWANCE) * length;
-        most_lost = most_lost.max(lost);
-        if lost <= 0.0 {
-            settled = if most_lost < LEAST_LOST { with_spell } else { settled };
-            (with_spell, lost, most_lost) = (settled, 0.0, 0.0);
+        let excess = past.ratio().map_or(0.0, |ratio| share(taken) - ratio * share(usual));
+        quick_in_a_row = if excess < -ALLOWANCE { quick_in_a_row + 1 } else { 0 };
+        if usual > 0 && (excess.abs() <= ALLOWANCE || quick_in_a_row >= SUSTAINED) {
+            past.add([share(taken) * length, share(usual) * length]);
         }
         excess
     };
     (0..spans.len()).map(excess).collect()
+}
+
+/// A running median of five. What stands out for only a window or two is a heavy step.
+pub fn without_heavy_steps(excess: &[f32]) -> impl Iterator<Item = f32> {
+    (0..excess.len()).map(|middle| {
+        let at = |i: usize| (middle + i).checked_sub(2).and_then(|i| excess.get(i));
+        let mut around: [f32; 5] = std::array::from_fn(|i| at(i).copied().unwrap_or(0.0));
+        *around.select_nth_unstable_by(2, f32::total_cmp).1
+    })
 }

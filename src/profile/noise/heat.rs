@@ -1,7 +1,7 @@
 //! Lost time by rank and time, at a size that can be drawn.
 
 use super::Noise;
-use super::losses::Losses;
+use super::losses::{Losses, Work};
 use crate::profile::curve::{Spans, length, overlap};
 use crate::profile::world::{World, each};
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub fn worst_shares<'a>(noise: impl Iterator<Item = &'a Noise>, spans: &Spans) -
 }
 
 impl Heat {
-    pub(super) fn of(world: &World, losses: &[Losses], of_network: &[&Noise]) -> Self {
+    pub(super) fn of(world: &World, losses: &[Losses], work: &Work, of_network: &[&Noise]) -> Self {
         let ranks_per_row = world.ranks().div_ceil(MOST_ROWS as u32);
         let windows = losses.iter().map(|own| own.spans.len()).max().unwrap_or(1);
         let columns = Spans::even(windows.min(MOST_COLUMNS), world.seconds() as f32);
@@ -37,7 +37,8 @@ impl Heat {
             let (own, rank) = (&losses[i], world.records[i].header.rank);
             let network =
                 of_network.iter().filter(|noise| noise.rank.is_none_or(|own| own == rank));
-            let shares = own.spans.means_over(&columns, |i| own.own(i)).into_iter();
+            let lost = own.own(work);
+            let shares = own.spans.means_over(&columns, |i| lost[i]).into_iter();
             let shares = shares.zip(worst_shares(network.copied(), &columns));
             (
                 rank,

@@ -1,9 +1,18 @@
 //! The shares of its time that one rank lost, window by window and by cause.
 
-use super::excess::excess;
+use super::excess::{excess, without_heavy_steps};
 use crate::profile::curve::Spans;
 use crate::profile::format::Window;
 use crate::profile::record::{Record, share};
+
+/// A rank that is nearly always in calls shows too little of its stretches to scale up from.
+const MOST_IN_CALLS: f32 = 0.9;
+
+/// The slowdown that is put down to more work, on spans that are common to all ranks.
+pub struct Work {
+    pub spans: Spans,
+    pub shares: Vec<f32>,
+}
 
 pub struct Losses {
     pub spans: Spans,
@@ -11,7 +20,7 @@ pub struct Losses {
     pub loop_start: f32,
     /// It was ready to run and had no CPU.
     pub starved: Vec<f32>,
-    /// Its stretches took longer for any other reason but the disk.
+    /// Its stretches took longer for any other reason but the disk, heavy steps aside.
     pub slowed: Vec<f32>,
     pub in_files: Vec<f32>,
     /// In MPI calls, whether for the network or for another rank.
@@ -21,30 +30,53 @@ pub struct Losses {
 impl Losses {
     pub fn of(record: &Record) -> Self {
         let (windows, spans) = (&record.windows, Spans::of(&record.windows));
-        let mut slowed = excess(&spans, |i| windows[i].stretches);
+        let mut on_cpu = excess(&spans, |i| windows[i].stretches);
         let mut in_files = excess(&spans, |i| windows[i].files);
         let mut in_messages = excess(&spans, |i| windows[i].messages);
+        let mut stopped = vec![0.0; windows.len()];
+        // Takes from an excess as much of it as a cause can account for.
+        let take = |excess: &mut f32, most: f32| {
+            let part = excess.clamp(0.0, most);
+            *excess -= part;
+            part
+        };
         for (i, window) in windows.iter().enumerate() {
-            let [delayed, asleep] = [window.delayed, window.asleep].map(share);
-            let on_disk = if window.disk_kib > 0 { slowed[i].clamp(0.0, asleep) } else { 0.0 };
-            in_files[i] += on_disk - delayed.min(in_files[i].max(0.0));
-            slowed[i] -= on_disk + delayed.min(slowed[i].max(0.0));
-            // A rank that is stopped is stopped in its calls too, in proportion.
-            let (stopped, calls) = (slowed[i].clamp(0.0, asleep), share(window.mpi).min(0.9));
-            let in_calls = (stopped * calls / (1.0 - calls))
-                .min(asleep - stopped)
-                .min(in_messages[i].max(0.0));
-            slowed[i] += in_calls;
-            in_messages[i] -= in_calls;
+            let [delayed, asleep, calls] = [window.delayed, window.asleep, window.mpi].map(share);
+            take(&mut on_cpu[i], delayed);
+            take(&mut in_files[i], delayed);
+            let off_cpu = take(&mut on_cpu[i], asleep);
+            if window.disk_kib > 0 {
+                in_files[i] += off_cpu;
+            } else {
+                // A rank that is stopped is stopped in its calls too, in proportion.
+                let in_calls = off_cpu * calls / (1.0 - calls.min(MOST_IN_CALLS));
+                stopped[i] = off_cpu + take(&mut in_messages[i], in_calls.min(asleep - off_cpu));
+            }
         }
+        let slowed = without_heavy_steps(&on_cpu).zip(stopped).map(|(a, b)| a + b).collect();
         let repeats = |window: &Window| window.stretches.usual > 0 || window.messages.usual > 0;
         let loop_start = windows.iter().position(repeats).map_or(0.0, |i| spans.get(i).start);
         let starved = windows.iter().map(|window| share(window.delayed)).collect();
         Self { spans, loop_start, starved, slowed, in_files, in_messages }
     }
 
-    /// All that other ranks may have had to wait for.
-    pub fn own(&self, i: usize) -> f32 {
-        self.starved[i] + self.slowed[i].max(0.0) + self.in_files[i].max(0.0)
+    /// For each window, all that it lost outside its calls, which other ranks may have had to wait for.
+    pub fn own(&self, work: &Work) -> Vec<f32> {
+        let slowed = self.slowed_beyond(work).into_iter().enumerate();
+        slowed
+            .map(|(i, slowed)| self.starved[i] + slowed.max(0.0) + self.in_files[i].max(0.0))
+            .collect()
+    }
+
+    /// Nothing is known of the time that other ranks have yet to report.
+    pub fn slowed_beyond(&self, work: &Work) -> Vec<f32> {
+        let known = work.spans.means_over(&self.spans, |_| 1.0);
+        let work = work.spans.means_over(&self.spans, |i| work.shares[i]);
+        self.slowed
+            .iter()
+            .zip(known)
+            .zip(work)
+            .map(|((slowed, known), work)| slowed * known - work)
+            .collect()
     }
 }

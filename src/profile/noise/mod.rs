@@ -7,25 +7,27 @@ mod excess;
 mod heat;
 mod links;
 mod losses;
+#[cfg(test)]
+mod tests;
 
 pub use heat::Heat;
+pub use links::weak_link;
 
 use super::curve::{Spans, length};
 use super::world::{World, each};
 use crate::figures::whole_percent;
 use crate::units::Seconds;
 use crate::worded::worded;
-use compare::Together;
-use episodes::{Episode, Standard, episodes};
-use losses::Losses;
+use episodes::{Episode, SUSTAINED, Standard, episodes};
+use losses::{Losses, Work};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::ops::Range;
 
 /// A job that is 20% slower has lost a sixth of its time. The kernel's word needs no more proof.
 const STARVED: Standard = Standard { least_share: 0.09, least_windows: 2, may_be_work: false };
-/// One slow window may be one heavy step.
-const SLOWED: Standard = Standard { least_share: 0.12, least_windows: 4, may_be_work: true };
+const SLOWED: Standard =
+    Standard { least_share: 0.12, least_windows: SUSTAINED, may_be_work: true };
 const PARTS_OF_A_RUN: usize = 500;
 
 worded! {
@@ -131,13 +133,14 @@ fn merged(mut noise: Vec<Noise>) -> Vec<Noise> {
 pub struct Findings<'a> {
     world: &'a World,
     losses: Vec<Losses>,
+    work: Work,
     pub noise: Vec<Noise>,
 }
 
 impl<'a> Findings<'a> {
     pub fn of(world: &'a World) -> Self {
         let losses = each(world.records.len(), |i| Losses::of(&world.records[i]));
-        let together = Together::of(world, &losses);
+        let work = compare::work(world, &losses);
         let of_ranks = each(losses.len(), |place| {
             let own = &losses[place];
             let find = |kind, lost: &[f32], standard| {
@@ -147,19 +150,20 @@ impl<'a> Findings<'a> {
             let starved = find(NoiseKind::Compute, &own.starved, STARVED);
             let starved = starved.filter(|_| !world.host(place).is_crowded);
             let starved = starved.map(|noise| Noise { is_starved: true, ..noise });
-            let slowed = find(NoiseKind::Compute, &together.beyond_work(own), SLOWED);
+            let slowed = find(NoiseKind::Compute, &own.slowed_beyond(&work), SLOWED);
             starved
                 .chain(slowed)
                 .chain(find(NoiseKind::Io, &own.in_files, SLOWED))
                 .collect::<Vec<_>>()
         });
-        let of_links = links::slow_links(world, &losses, &together, SLOWED).into_iter();
+        let of_links = links::slow_links(world, &losses, &work, SLOWED).into_iter();
         let of_links =
             of_links.map(|(place, episode)| Noise::new(world, place, NoiseKind::Network, &episode));
         Self {
             world,
             noise: merged(of_ranks.into_iter().flatten().chain(of_links).collect()),
             losses,
+            work,
         }
     }
 
@@ -173,6 +177,6 @@ impl<'a> Findings<'a> {
     pub fn heat(&self) -> Heat {
         let of_network: Vec<_> =
             self.noise.iter().filter(|own| own.kind == NoiseKind::Network).collect();
-        Heat::of(self.world, &self.losses, &of_network)
+        Heat::of(self.world, &self.losses, &self.work, &of_network)
     }
 }

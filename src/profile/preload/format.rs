@@ -79,15 +79,16 @@ pub struct Window {
     pub delayed: u16,
     /// Off the CPU for any other reason.
     pub asleep: u16,
-    /// With data that the mean TCP connection had yet to get across.
-    pub sending: u16,
+    /// The share of looks at its TCP connections that found data waiting to leave the host.
+    pub backlog: u16,
     /// Kibibytes to and from storage, up to the most that fits.
     pub disk_kib: u32,
     pub stretches: Assertion,
     pub messages: Assertion,
     pub files: Assertion,
-    /// Kibibytes sent over TCP.
-    pub tcp_kib: u32,
+    /// Sent over TCP, up to the most that fits, and the share of them that were sent again.
+    pub segments: u16,
+    pub resent: u16,
 }
 
 #[repr(C)]

@@ -14,6 +14,7 @@ mod os;
 mod payload;
 mod peers;
 mod recorder;
+mod sockets;
 mod steps;
 mod stretches;
 mod symbols;

@@ -65,7 +65,8 @@ impl Abi {
     /// `None` for any other MPI, to which a wrong handle would be fatal.
     pub unsafe fn detect() -> Option<Self> {
         let mut version = [0i32; 2];
-        if ask!(Abi_get_version(version.as_mut_ptr(), version[1..].as_mut_ptr())) && version[0] > 0 {
+        if ask!(Abi_get_version(version.as_mut_ptr(), version[1..].as_mut_ptr())) && version[0] > 0
+        {
             return Some(STANDARD);
         }
         let world = symbols::variable(text!("ompi_mpi_comm_world"));
@@ -105,7 +106,11 @@ impl Abi {
     }
 
     /// Those that a neighbourhood collective sends to, in its order. `None` if they are too many.
-    pub unsafe fn neighbours<'a>(&self, comm: Word, ranks: &'a mut [i32; MOST_NEIGHBOURS]) -> Option<&'a [i32]> {
+    pub unsafe fn neighbours<'a>(
+        &self,
+        comm: Word,
+        ranks: &'a mut [i32; MOST_NEIGHBOURS],
+    ) -> Option<&'a [i32]> {
         let fitting = |count: i32| Some(count as usize).filter(|count| *count <= MOST_NEIGHBOURS);
         let (topology, into) = (answer!(i32, Topo_test(comm)), ranks.as_mut_ptr());
         let count;

@@ -21,24 +21,45 @@ pub enum Shares {
 #[derive(Clone, Copy)]
 pub enum Payload {
     Nothing,
-    Sent { comm: usize },
+    Sent {
+        comm: usize,
+    },
     /// The same, with a receive whose count is apart.
     Exchanged,
-    Received { status: usize },
-    Posted { has_source: bool },
-    Prepares { is_send: bool },
+    Received {
+        status: usize,
+    },
+    Posted {
+        has_source: bool,
+    },
+    Prepares {
+        is_send: bool,
+    },
     Starts,
     StartsMany,
     FreesRequest,
     FreesRanks,
-    Put { window: usize },
-    Counted { count: usize },
-    Reduced { count: usize, root: Option<usize> },
-    Gathered { shares: Shares, has_root: bool },
+    Put {
+        window: usize,
+    },
+    Counted {
+        count: usize,
+    },
+    Reduced {
+        count: usize,
+        root: Option<usize>,
+    },
+    Gathered {
+        shares: Shares,
+        has_root: bool,
+    },
     Scattered(Shares),
     ReducedAndScattered(Shares),
     ToAll(Shares),
-    ToNeighbours { shares: Shares, comm: usize },
+    ToNeighbours {
+        shares: Shares,
+        comm: usize,
+    },
 }
 
 pub struct Call<'a> {
@@ -55,7 +76,10 @@ impl Payload {
             Self::Exchanged => [1, 6],
             Self::Put { .. } => [1, 5],
             Self::Counted { count } | Self::Reduced { count, .. } => [count; 2],
-            Self::Gathered { .. } | Self::Scattered(_) | Self::ToAll(_) | Self::ToNeighbours { .. } => [1, 4],
+            Self::Gathered { .. }
+            | Self::Scattered(_)
+            | Self::ToAll(_)
+            | Self::ToNeighbours { .. } => [1, 4],
             Self::ReducedAndScattered(_) => [2; 2],
             _ => [1; 2],
         };
@@ -120,7 +144,9 @@ impl Call<'_> {
             false => Some(Prepared { bytes: self.posted(true), to: -1 }),
         };
         let key = request_key(self.abi.handle_in(self.arguments[6], 0));
-        if let Some((prepared, entry)) = prepared.and_then(|own| Some((own, peers.requests.entry(key, 1)?))) {
+        if let Some((prepared, entry)) =
+            prepared.and_then(|own| Some((own, peers.requests.entry(key, 1)?)))
+        {
             *entry = prepared;
         }
     }
@@ -160,7 +186,8 @@ impl Call<'_> {
             }
             Payload::ReducedAndScattered(shares) => {
                 let ranks = mpi::size(self.arguments[5]);
-                let counts = || core::slice::from_raw_parts(self.arguments[2] as *const i32, ranks as usize);
+                let counts =
+                    || core::slice::from_raw_parts(self.arguments[2] as *const i32, ranks as usize);
                 let count = match shares {
                     Shares::Equal => self.count(2) * i64::from(ranks),
                     _ => counts().iter().map(|count| i64::from(*count)).sum(),
@@ -171,7 +198,14 @@ impl Call<'_> {
         }
     }
 
-    unsafe fn send_to_each(&self, peers: &mut Peers, shares: Shares, counts: usize, comm: Word, ranks: impl Iterator<Item = i32>) -> u64 {
+    unsafe fn send_to_each(
+        &self,
+        peers: &mut Peers,
+        shares: Shares,
+        counts: usize,
+        comm: Word,
+        ranks: impl Iterator<Item = i32>,
+    ) -> u64 {
         let is_routed = ranks.size_hint().0 <= MOST_PEERS;
         let each = (shares == Shares::Equal).then(|| self.bytes(counts));
         let send = |(i, rank)| {
@@ -216,7 +250,8 @@ impl Call<'_> {
             Payload::Counted { count } => self.bytes(count),
             Payload::ToAll(shares) => {
                 let (comm, received) = if shares == Shares::Equal { (6, 4) } else { (8, 5) };
-                let (comm, counts) = (arguments[comm], if self.is_in_place(0) { received } else { 1 });
+                let (comm, counts) =
+                    (arguments[comm], if self.is_in_place(0) { received } else { 1 });
                 self.send_to_each(peers, shares, counts, comm, 0..mpi::destinations(comm))
             }
             Payload::ToNeighbours { shares, comm } => {

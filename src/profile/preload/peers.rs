@@ -1,9 +1,9 @@
 //! Who is sent how much, by rank in the world.
 
-use crate::format::{Peer, MOST_PEERS, SIZE_CLASSES};
+use crate::format::{MOST_PEERS, Peer, SIZE_CLASSES};
 use crate::mpi::{self, Abi};
 use crate::symbols::Word;
-use crate::table::{mixed, Table};
+use crate::table::{Table, mixed};
 
 /// What a rank is counted in.
 #[derive(Clone, Copy)]
@@ -66,7 +66,9 @@ impl Peers {
             _ if rank < 0 => rank,
             Scope::Comm(comm) => {
                 let comm = abi.handle(comm);
-                if comm == abi.world || self.remembered(comm, -1, || abi.is_like_world(comm).into()) == 1 {
+                if comm == abi.world
+                    || self.remembered(comm, -1, || abi.is_like_world(comm).into()) == 1
+                {
                     return rank;
                 }
                 self.remembered(comm, rank, || abi.in_world(mpi::group_of_destinations(comm), rank))
@@ -89,7 +91,8 @@ impl Peers {
         }
         self.sent_bytes += bytes;
         if let Some(peer) = self.table.entry(to as u64 | 1 << 63, bytes + 1) {
-            *peer = Peer { rank: to as u64, messages: peer.messages + 1, bytes: peer.bytes + bytes };
+            *peer =
+                Peer { rank: to as u64, messages: peer.messages + 1, bytes: peer.bytes + bytes };
         }
     }
 

@@ -1,14 +1,14 @@
 //! One rank's record: adding a call to it, and saving it.
 
 use crate::clock::{self, Clock};
-use crate::format::{Call, Header, Peer, MAGIC, MOST_CALLS, MOST_PEERS};
+use crate::format::{Call, Header, MAGIC, MOST_CALLS, MOST_PEERS, Peer};
 use crate::intercept::{Entry, Kind};
 use crate::mpi::{self, Abi};
 use crate::os::{self, text};
-use crate::peers::{size_class, Peers};
+use crate::peers::{Peers, size_class};
 use crate::steps::StepFinder;
 use crate::stretches::Stretch;
-use crate::table::{mixed, Table};
+use crate::table::{Table, mixed};
 use crate::timeline::Timeline;
 use crate::usage::{self, Usage};
 use core::sync::atomic::Ordering::Relaxed;
@@ -75,7 +75,11 @@ impl Recorder {
     #[cold]
     fn enrol(&mut self, entry: &Entry) -> usize {
         let place = (self.header.calls as usize + 1).min(MOST_CALLS);
-        self.calls[place - 1].name.iter_mut().zip(entry.name.bytes()).for_each(|(to, own)| *to = own);
+        self.calls[place - 1]
+            .name
+            .iter_mut()
+            .zip(entry.name.bytes())
+            .for_each(|(to, own)| *to = own);
         self.header.calls = place as u32;
         entry.place.store(place, Relaxed);
         place
@@ -110,6 +114,7 @@ impl Recorder {
             self.working += work;
             self.polling += time;
         }
+        self.timeline.sockets.after_call();
         if self.last_end >= self.timeline.due {
             os::keeping_errno(|| self.close_window(clock));
         }
@@ -143,7 +148,7 @@ impl Recorder {
 
     #[cold]
     unsafe fn close_window(&mut self, clock: &Clock) {
-        self.timeline.close(self.last_end, Usage::now());
+        self.timeline.close(self.last_end);
         if self.last_end < self.next_save {
             return;
         }
@@ -161,7 +166,7 @@ impl Recorder {
 
     pub unsafe fn finish(&mut self, now: u64, has_finished: bool) {
         os::keeping_errno(|| {
-            self.timeline.close(now, Usage::now());
+            self.timeline.close(now);
             self.header.has_finished = has_finished.into();
             self.save();
         });
@@ -170,7 +175,8 @@ impl Recorder {
     /// A record only grows, so nothing of the one before is left.
     unsafe fn save(&mut self) {
         let (header, peers, windows) = (&mut self.header, &self.peers, self.timeline.windows());
-        let listed = self.listed_peers.iter_mut().zip(peers.table.values()).map(|(to, own)| *to = *own);
+        let listed =
+            self.listed_peers.iter_mut().zip(peers.table.values()).map(|(to, own)| *to = *own);
         let count = listed.fold(0, |count, ()| count + 1);
         (header.peers, header.windows) = (count as u32, windows.len() as u32);
         (header.sent_bytes, header.unrouted_bytes) = (peers.sent_bytes, peers.unrouted_bytes);

@@ -2,7 +2,7 @@
 //!
 //! That stretch is the same at any number of ranks, which the pattern of calls is not.
 
-use crate::format::{Steps, MOST_MARKS};
+use crate::format::{MOST_MARKS, Steps};
 use crate::table::Table;
 
 /// A stretch under this part of the mean at its place only lies between two calls of one exchange.

@@ -101,8 +101,23 @@ impl Function {
             0 => self.look_up(),
             known => known,
         };
-        let real = (address != Self::MISSING).then(|| core::mem::transmute::<usize, Real>(address))?;
+        let real =
+            (address != Self::MISSING).then(|| core::mem::transmute::<usize, Real>(address))?;
         let at = |i: usize| given.get(i).copied().unwrap_or(0);
-        Some(real(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10), at(11), at(12)))
+        Some(real(
+            at(0),
+            at(1),
+            at(2),
+            at(3),
+            at(4),
+            at(5),
+            at(6),
+            at(7),
+            at(8),
+            at(9),
+            at(10),
+            at(11),
+            at(12),
+        ))
     }
 }

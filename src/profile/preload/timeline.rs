@@ -1,6 +1,7 @@
 //! A rank's time, summed over windows.
 
-use crate::format::{window_from, Assertion, Window, MOST_WINDOWS, WHOLE};
+use crate::format::{Assertion, MOST_WINDOWS, WHOLE, Window, window_from};
+use crate::sockets::Sockets;
 use crate::usage::Usage;
 
 #[derive(Clone, Copy, Default)]
@@ -37,8 +38,15 @@ pub struct Timeline {
     pub due: u64,
     /// At its start.
     pub usage: Usage,
+    pub sockets: Sockets,
     count: usize,
     windows: [Window; MOST_WINDOWS],
+}
+
+fn share_of(part: u64, whole: u64) -> u16 {
+    let share =
+        (u128::from(part) * u128::from(WHOLE) + u128::from(whole / 2)) / u128::from(whole.max(1));
+    share.min(u16::MAX.into()) as u16
 }
 
 impl Timeline {
@@ -53,16 +61,13 @@ impl Timeline {
         (self.open, self.start, self.usage) = (Sums::default(), start, usage);
     }
 
-    pub fn close(&mut self, end: u64, usage: Usage) {
+    pub unsafe fn close(&mut self, end: u64) {
+        let (usage, sending) = (Usage::now(), self.sockets.turn());
         let span = end.saturating_sub(self.start).max(1);
-        let share = |time: u64| {
-            let share = (u128::from(time) * u128::from(WHOLE) + u128::from(span / 2)) / u128::from(span);
-            share.min(u16::MAX.into()) as u16
-        };
+        let share = |time| share_of(time, span);
         let assertion = |own: Times| Assertion { taken: share(own.taken), usual: share(own.usual) };
         let since = |figure: fn(&Usage) -> u64| figure(&usage).saturating_sub(figure(&self.usage));
         let of_thread = |figure| if usage.thread == self.usage.thread { figure } else { 0 };
-        let kib = |bytes: u64| (bytes >> 10).min(u32::MAX.into()) as u32;
         let off_cpu = of_thread(span.saturating_sub(since(|own| own.running)));
         // Time that a hypervisor takes is in no queue of the guest's.
         let delayed = match since(|own| own.sleeps) {
@@ -76,12 +81,13 @@ impl Timeline {
             early: share(self.open.early),
             delayed: share(delayed),
             asleep: share(off_cpu - delayed),
-            sending: share(since(|own| own.sending) / usage.connections.max(1)),
-            disk_kib: kib(of_thread(since(|own| own.disk_bytes))),
+            backlog: share_of(sending.backlogs, sending.looks),
+            disk_kib: (of_thread(since(|own| own.disk_bytes)) >> 10).min(u32::MAX.into()) as u32,
             stretches: assertion(self.open.stretches),
             messages: assertion(self.open.messages),
             files: assertion(self.open.files),
-            tcp_kib: kib(since(|own| own.tcp_bytes)),
+            segments: sending.segments.min(u16::MAX.into()) as u16,
+            resent: share_of(sending.resent, sending.segments),
         };
         self.count += 1;
         self.open_from(self.start + span, usage);

@@ -29,8 +29,7 @@ impl StepTimes {
                 Some(growing.map(|(_, seconds)| seconds / probe).sum())
             }
             Self::Each(times) => {
-                let cycle = steps.cycle() as usize;
-                let count = times.len().checked_sub(steps.warm_up() as usize)? / cycle * cycle;
+                let count = steps.steady_among(times.len() as u64)? as usize;
                 Some(times[times.len() - count..].iter().sum::<f64>() / count as f64)
             }
         }

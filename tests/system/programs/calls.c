@@ -25,6 +25,7 @@ static void point_to_point(void) {
   MPI_Type_commit(&strided);
   if (rank == 0) MPI_Send(out, 2, strided, 2, 1, world);
   if (rank == 2) MPI_Recv(in, 999, MPI_INT, MPI_ANY_SOURCE, 1, world, MPI_STATUS_IGNORE);
+  MPI_Type_free(&strided);
   MPI_Send(out, 50, MPI_INT, MPI_PROC_NULL, 1, world);
   note();
 

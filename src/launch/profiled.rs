@@ -1,0 +1,102 @@
+//! The profile of a run that mpick makes, and a full run's time from the steps that it found.
+
+use super::backend;
+use super::shell::write_private;
+use super::task::{Purpose, Task};
+use crate::error::Result;
+use crate::job::{Job, Steps};
+use crate::profile::{self, IN_A_RUN, Profile, StepClock, Watch, World};
+use std::collections::HashMap;
+
+/// The profiler's count may differ by this much from a program's own, for its set-up and its end.
+const SPARE_STEPS: f64 = 3.0;
+/// A loop that goes on for this much of the way to the end is no part of the set-up.
+const NEAR_THE_END: f64 = 0.9;
+
+pub fn is_wanted(job: &Job, purpose: Purpose) -> bool {
+    match purpose {
+        Purpose::Probe => job.execution.profile.unwrap_or(true),
+        Purpose::Full => job.execution.profile.unwrap_or(false),
+        Purpose::Network => false,
+    }
+}
+
+pub fn install(task: &Task) -> Result<()> {
+    let folder = task.folder.join(IN_A_RUN);
+    profile::install(&folder)?;
+    let stop = task.steps.filter(|steps| steps.stop);
+    stop.map_or(Ok(()), |steps| write_private(&folder.join("steps"), &format!("{}\n", steps.probe)))
+}
+
+pub struct Profiled {
+    pub profile: Profile,
+    clock: Option<StepClock>,
+    /// From the launcher's start to the end of `MPI_Init`.
+    start_up: f64,
+}
+
+impl Profiled {
+    /// `None` if the run was not to be profiled.
+    pub fn of(task: &Task) -> Option<Self> {
+        let folder = Some(task.folder.join(IN_A_RUN)).filter(|folder| folder.is_dir())?;
+        let Some(world) = World::read(&folder) else {
+            let profile = Profile::timing_alone(folder.join("loads").exists());
+            return Some(Self { profile, clock: None, start_up: 0.0 });
+        };
+        // The first rank is on the launcher's host, so the two have one clock.
+        let start_up = task.began().map_or(0.0, |began| (world.began() - began).max(0.0));
+        Some(Self { clock: StepClock::of(&world), start_up, profile: Profile::of(world) })
+    }
+
+    pub fn has_steps(&self) -> bool {
+        self.clock.is_some()
+    }
+
+    pub fn details(&self) -> impl Iterator<Item = (String, String)> {
+        let host = self.profile.noisy_host().map(|host| ("noisy_host".to_owned(), host.to_owned()));
+        self.profile.digest.details().chain(host)
+    }
+
+    /// For a probe that mpick stopped, whose steps are the profiler's own.
+    pub fn full_run_of_stopped(&self, steps: Steps) -> Option<f64> {
+        let clock = self.clock.as_ref()?;
+        let count = clock.count() as f64;
+        let pace = clock.pace(steps.steady_among(clock.count())?.into());
+        let left = (f64::from(steps.full.get()) - count).max(0.0);
+        Some(self.start_up + clock.end_of(count) + left * pace)
+    }
+
+    /// The steady seconds of one of the program's own steps, of which a probe was told to make so many.
+    pub fn step_seconds(&self, steps: Steps) -> Option<f64> {
+        let clock = self.clock.as_ref()?;
+        let (found, asked) = (clock.count() as f64, f64::from(steps.probe.get()));
+        let (more, fewer) = (found.max(asked), found.min(asked));
+        let multiple = (more / fewer).round();
+        let whole = if found >= asked { multiple } else { multiple.recip() };
+        let each = if (found - whole * asked).abs() <= SPARE_STEPS {
+            whole
+        } else if clock.end_of(found) >= NEAR_THE_END * self.profile.digest.profiled_seconds? {
+            found / asked
+        } else {
+            return None;
+        };
+        let steady = steps.steady_among(steps.probe.get().into())?;
+        Some(each * clock.pace(each * f64::from(steady)))
+    }
+}
+
+/// Warns of noise in runs that are under way.
+#[derive(Default)]
+pub struct Lookout(HashMap<String, Watch>);
+
+impl Lookout {
+    pub fn look_at(&mut self, task: &Task) {
+        if !task.folder.join(IN_A_RUN).is_dir() {
+            return;
+        }
+        let watch = self.0.entry(task.token.clone()).or_default();
+        for noise in watch.look(|| backend::of(&task.site).records_so_far(task)) {
+            log::warn!("noise on {}: {noise}", task.order.configuration);
+        }
+    }
+}
