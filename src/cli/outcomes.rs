@@ -39,7 +39,7 @@ pub fn tell_of_profile(outcome: &Outcome) {
     let Some(profile) = outcome.profile.as_ref().filter(|_| outcome.trouble().is_none()) else {
         return;
     };
-    let worst = profile.noise.iter().max_by(|a, b| a.lost_seconds.total_cmp(&b.lost_seconds));
+    let worst = profile.worst_noise_first().into_iter().next();
     let summary = profile.limits.first().or(profile.notes.first()).cloned();
     for line in summary.into_iter().chain(worst.map(|noise| format!("Noise: {noise}."))) {
         output::tell(&output::labelled("   ", &line));

@@ -42,8 +42,7 @@ fn sizes(profile: &Profile) -> Option<String> {
 }
 
 fn noise(profile: &Profile) -> Vec<String> {
-    let mut noise: Vec<_> = profile.noise.iter().collect();
-    noise.sort_by(|a, b| b.lost_seconds.total_cmp(&a.lost_seconds));
+    let noise = profile.worst_noise_first();
     let mut lines: Vec<String> =
         noise.iter().take(MOST_NOISE).map(|own| format!("{own}.")).collect();
     match noise.len() {

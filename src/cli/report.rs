@@ -101,11 +101,8 @@ fn report_pool(args: &PoolReportArgs) -> Result<()> {
 fn report_profile(args: &ProfileReportArgs) -> Result<()> {
     args.file.check()?;
     let (path, profile) = (&args.path, Profile::read(&args.path)?);
-    let damaged = |fault| {
-        Error::in_file(path, format!("this profile is damaged ({fault}); profile the job again"))
-    };
     let report = ProfileReport {
-        measured: Measured::of(&profile).map_err(damaged)?,
+        measured: Measured::of(&profile),
         // A page is for sharing, and the folders above are nobody's business.
         name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
         summary: profile_text::heading(&profile),
@@ -158,7 +155,7 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
         next_probes: probes.map(|probe| &candidates[probe.candidate]).collect(),
         profiled: telling
             .as_ref()
-            .and_then(|(profile, which)| Some((Measured::of(profile).ok()??, which.clone()))),
+            .and_then(|(profile, which)| Some((Measured::of(profile)?, which.clone()))),
     };
     file.write(&report.page(), args.output.format)?;
     shortfall.map_or(Ok(()), Err)

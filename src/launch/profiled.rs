@@ -5,7 +5,7 @@ use super::shell::write_private;
 use super::task::{Purpose, Task};
 use crate::error::Result;
 use crate::job::{Job, Steps};
-use crate::profile::{self, IN_A_RUN, Profile, StepClock, Watch, World};
+use crate::profile::{self, IN_A_RUN, NOISY_HOST, Profile, StepClock, Watch, World};
 use std::collections::HashMap;
 
 /// The profiler's count may differ by this much from a program's own, for its set-up and its end.
@@ -53,7 +53,7 @@ impl Profiled {
     }
 
     pub fn details(&self) -> impl Iterator<Item = (String, String)> {
-        let host = self.profile.noisy_host().map(|host| ("noisy_host".to_owned(), host.to_owned()));
+        let host = self.profile.noisy_host().map(|host| (NOISY_HOST.to_owned(), host.to_owned()));
         self.profile.digest.details().chain(host)
     }
 

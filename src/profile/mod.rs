@@ -2,6 +2,7 @@
 
 mod curve;
 mod digest;
+mod faults;
 #[path = "preload/format.rs"]
 pub mod format;
 mod library;

@@ -1,6 +1,7 @@
 //! A whole job's profile. Users keep it as JSON, so a field may be added with a default, but not renamed.
 
 use super::digest::Digest;
+use super::faults;
 use super::format::SIZE_CLASSES;
 use super::limits;
 use super::noise::{Findings, Heat, Noise};
@@ -84,6 +85,11 @@ fn microseconds(seconds: f64) -> f64 {
 }
 
 impl RankTotal {
+    /// In compute, communication, waiting and I/O.
+    pub fn seconds(&self) -> [f64; 4] {
+        [self.compute_seconds, self.communication_seconds, self.waiting_seconds, self.io_seconds]
+    }
+
     fn of(record: Record, split: Split) -> Self {
         let mut sent_to: Vec<_> =
             record.peers.iter().map(|peer| (peer.rank as u32, peer.bytes, peer.messages)).collect();
@@ -238,6 +244,13 @@ impl Profile {
 
     /// From a folder of ranks' records, or from JSON that `mpick profile` wrote.
     pub fn read(path: &Path) -> Result<Self> {
+        let profile = Self::read_unchecked(path)?;
+        let damaged = |fault| format!("this profile is damaged ({fault}); profile the job again");
+        faults::first(&profile)
+            .map_or(Ok(profile), |fault| Err(Error::in_file(path, damaged(fault))))
+    }
+
+    fn read_unchecked(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {
             format: u32,
@@ -263,6 +276,12 @@ impl Profile {
                 format!("a newer mpick wrote this profile (format {other}); upgrade mpick"),
             )),
         }
+    }
+
+    pub fn worst_noise_first(&self) -> Vec<&Noise> {
+        let mut noise: Vec<_> = self.noise.iter().collect();
+        noise.sort_by(|a, b| b.lost_seconds.total_cmp(&a.lost_seconds));
+        noise
     }
 
     /// The host on which the most time was lost.

@@ -126,7 +126,7 @@ fn probes_are_profiled_and_full_runs_are_not_unless_the_job_says() {
                 .ends_with(b"libmpick.so\n")
         };
         assert_eq!(
-            [is_profiled("probe --yes --probes 2"), is_profiled("submit --yes")],
+            [is_profiled("probe --yes --probes 4"), is_profiled("submit --yes")],
             [of_probe, of_full_run]
         );
     }

@@ -158,7 +158,7 @@ fn noise_is_framed_on_the_ranks_that_suffered_and_numbered_from_the_worst() {
     };
     assert_eq!(frames("2: rank 1 and 2 more"), [1..3, 9..10]);
     assert_eq!(frames("1: all ranks").pop(), Some(0..16));
-    assert_has(heat, &["<td>all<", ">200%<", ">network<", "And 10 more."]);
+    assert_has(heat, &["<td>all<", ">200%<", ">the network<", "And 10 more."]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn detail(run: &Value, name: &str) -> f64 {
 }
 
 fn probes(sandbox: &Sandbox) -> Vec<Value> {
-    let runs = sandbox.list("probe --yes --probes 2 --nodes 2", "runs");
+    let runs = sandbox.list("probe --yes --probes 4 --nodes 2", "runs");
     assert!(!runs.is_empty());
     runs
 }

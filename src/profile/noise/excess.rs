@@ -49,11 +49,11 @@ pub fn excess(spans: &Spans, assertion: impl Fn(usize) -> Assertion) -> Vec<f32>
     (0..spans.len()).map(excess).collect()
 }
 
-/// A running median of five. What stands out for only a window or two is a heavy step.
+/// Cuts off what stands out for only a window or two, which is a heavy step, and leaves the rest.
 pub fn without_heavy_steps(excess: &[f32]) -> impl Iterator<Item = f32> {
     (0..excess.len()).map(|middle| {
-        let at = |i: usize| (middle + i).checked_sub(2).and_then(|i| excess.get(i));
-        let mut around: [f32; 5] = std::array::from_fn(|i| at(i).copied().unwrap_or(0.0));
-        *around.select_nth_unstable_by(2, f32::total_cmp).1
+        let around = &excess[middle.saturating_sub(2)..excess.len().min(middle + 3)];
+        let lasting = around.windows(3).map(|three| three[0].min(three[1]).min(three[2]));
+        lasting.reduce(f32::max).unwrap_or(0.0)
     })
 }

@@ -79,6 +79,15 @@ impl Noise {
         self.start_seconds as f32..self.end_seconds as f32
     }
 
+    pub fn what_suffered(&self) -> &'static str {
+        match self.kind {
+            NoiseKind::Compute if self.is_starved => "compute, for want of a CPU",
+            NoiseKind::Compute => "compute",
+            NoiseKind::Network => "the network",
+            NoiseKind::Io => "I/O",
+        }
+    }
+
     /// Whether the two are of one disturbance.
     pub fn goes_with(&self, other: &Self) -> bool {
         (self.kind, &self.host) == (other.kind, &other.host)
@@ -96,14 +105,9 @@ impl Display for Noise {
                 write!(f, "rank {rank} and {} more on {host}", count - 1)?
             }
         }
-        let cause = match self.kind {
-            NoiseKind::Compute if self.is_starved => "in compute, for want of a CPU",
-            NoiseKind::Compute => "in compute",
-            NoiseKind::Network => "in the network",
-            NoiseKind::Io => "in I/O",
-        };
+        let cause = self.what_suffered();
         let [start, end] = [self.start_seconds, self.end_seconds].map(Seconds);
-        write!(f, ", from {start} to {end}: {} slower, {cause}", whole_percent(self.slowdown))
+        write!(f, ", from {start} to {end}: {} slower, in {cause}", whole_percent(self.slowdown))
     }
 }
 

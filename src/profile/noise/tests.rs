@@ -174,7 +174,7 @@ proptest! {
     }
 
     #[test]
-    fn any_figures_in_a_record_give_a_profile_that_reads_back(figures in prop::collection::vec(any::<[u8; 40]>(), 1..20)) {
+    fn any_figures_in_a_record_give_a_profile_that_reads_back(figures in prop::collection::vec(any::<[u64; 5]>(), 1..20)) {
         let mut records = world(2, 1, |_, _| More::default()).records;
         records[1].windows = bytemuck::pod_collect_to_vec(&figures);
         records[1].windows.sort_by_key(|window| window.end);

@@ -14,6 +14,10 @@ pub const SIZE_CLASSES: usize = 40;
 /// The whole of a window, in the unit of its shares.
 pub const WHOLE: u64 = 10_000;
 
+pub fn size_class(bytes: u64) -> usize {
+    ((u64::BITS - bytes.leading_zeros()) as usize).min(SIZE_CLASSES - 1)
+}
+
 /// Windows lengthen with the run, so that the most of them last for over half a year.
 pub fn window_from(start: u64) -> u64 {
     (start / 64).max(100_000_000)

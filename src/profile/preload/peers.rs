@@ -1,6 +1,6 @@
 //! Who is sent how much, by rank in the world.
 
-use crate::format::{MOST_PEERS, Peer, SIZE_CLASSES};
+use crate::format::{MOST_PEERS, Peer, SIZE_CLASSES, size_class};
 use crate::mpi::{self, Abi};
 use crate::symbols::Word;
 use crate::table::{Table, mixed};
@@ -36,10 +36,6 @@ pub struct Peers {
     translations: Table<Translation, 4096>,
     /// A handle that has been freed may come back for other ranks, so each freeing starts a new era.
     era: u64,
-}
-
-pub fn size_class(bytes: u64) -> usize {
-    ((u64::BITS - bytes.leading_zeros()) as usize).min(SIZE_CLASSES - 1)
 }
 
 impl Peers {

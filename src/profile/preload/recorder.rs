@@ -1,11 +1,11 @@
 //! One rank's record: adding a call to it, and saving it.
 
 use crate::clock::{self, Clock};
-use crate::format::{Call, Header, MAGIC, MOST_CALLS, MOST_PEERS, Peer};
+use crate::format::{Call, Header, MAGIC, MOST_CALLS, MOST_PEERS, Peer, size_class};
 use crate::intercept::{Entry, Kind};
 use crate::mpi::{self, Abi};
 use crate::os::{self, text};
-use crate::peers::{Peers, size_class};
+use crate::peers::Peers;
 use crate::steps::StepFinder;
 use crate::stretches::Stretch;
 use crate::table::{Table, mixed};

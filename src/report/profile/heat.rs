@@ -3,7 +3,7 @@
 use super::Measured;
 use super::ranks::{self, Groups};
 use crate::figures::whole_percent;
-use crate::profile::{Noise, NoiseKind};
+use crate::profile::Noise;
 use crate::report::chart::{Area, Axis, BLUE, BROWNS, Cells, Chart, Plot, SHADES, Unit, key_below};
 use crate::report::page::{MOST_ROWS, Section, Table};
 use crate::units::Seconds;
@@ -76,21 +76,23 @@ fn cells(noise: &&Noise) -> Vec<String> {
         (Some(rank), ..=1) => rank.to_string(),
         (Some(rank), count) => format!("{rank} and {} more", count - 1),
     };
-    let suffered = match noise.kind {
-        NoiseKind::Io => "I/O".to_owned(),
-        kind if noise.is_starved => format!("{kind}, for want of a CPU"),
-        kind => kind.to_string(),
-    };
     let times = [noise.start_seconds, noise.end_seconds, noise.lost_seconds];
     let [start, end, lost] = times.map(|time| Seconds(time).to_string());
     let host = noise.host.clone().unwrap_or_default();
-    vec![rank, host, start, end, lost, whole_percent(noise.slowdown), suffered]
+    vec![
+        rank,
+        host,
+        start,
+        end,
+        lost,
+        whole_percent(noise.slowdown),
+        noise.what_suffered().to_owned(),
+    ]
 }
 
 pub fn section(run: &Measured) -> Section {
     let heat = &run.profile.heat;
-    let mut noise: Vec<&Noise> = run.profile.noise.iter().collect();
-    noise.sort_by(|a, b| b.lost_seconds.total_cmp(&a.lost_seconds));
+    let noise = run.profile.worst_noise_first();
     let rows = heat.lost_percent.first().map(|_| Groups::new(run.ranks, heat.ranks_per_row));
     let shading = rows.map(|rows| {
         format!(

@@ -1,6 +1,5 @@
 //! The page for a profile, and the maps that a job's page borrows from it.
 
-mod faults;
 mod heat;
 mod ranks;
 mod sizes;
@@ -15,7 +14,7 @@ use crate::units::Seconds;
 /// Of the ranks, or pairs of them, under a chart that has them all.
 const MOST_LISTED: usize = 12;
 
-/// A profile that has ranks' figures, and whose parts agree with one another.
+/// A profile that has ranks' figures.
 pub struct Measured<'a> {
     profile: &'a Profile,
     ranks: u32,
@@ -32,11 +31,10 @@ pub struct ProfileReport<'a> {
 }
 
 impl<'a> Measured<'a> {
-    /// `None` for a run that was only timed. The error says what is wrong with a damaged profile.
-    pub fn of(profile: &'a Profile) -> Result<Option<Self>, &'static str> {
+    /// `None` for a run that was only timed.
+    pub fn of(profile: &'a Profile) -> Option<Self> {
         let size = profile.ranks.zip(profile.digest.profiled_seconds);
-        let run = size.map(|(ranks, seconds)| Self { profile, ranks, seconds });
-        run.as_ref().and_then(faults::first).map_or(Ok(run), Err)
+        size.map(|(ranks, seconds)| Self { profile, ranks, seconds })
     }
 
     pub(super) fn maps(&self) -> [Section; 2] {

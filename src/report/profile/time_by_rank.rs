@@ -13,11 +13,6 @@ const PARTS: [(&str, &str); 4] =
     [("compute", BLUE), ("communication", ORANGE), ("waiting", YELLOW), ("MPI-IO", INK)];
 const MOST_COLUMNS: u32 = 64;
 
-/// In the order of `PARTS`.
-pub fn seconds_of(own: &RankTotal) -> [f64; 4] {
-    [own.compute_seconds, own.communication_seconds, own.waiting_seconds, own.io_seconds]
-}
-
 fn chart(run: &Measured, columns: Groups) -> Chart {
     let quarters = (0..=4).map(|own| (f64::from(own) / 4.0, format!("{}%", 25 * own)));
     let y = Axis::named("share of the run", [0.0, 1.0], quarters.collect());
@@ -30,7 +25,7 @@ fn chart(run: &Measured, columns: Groups) -> Chart {
         };
         let ([left, right], mut foot) = (columns.span(column..column + 1), 0.0);
         for (part, (name, colour)) in PARTS.into_iter().enumerate() {
-            let all: f64 = recorded.iter().map(|own| seconds_of(own)[part]).sum();
+            let all: f64 = recorded.iter().map(|own| RankTotal::seconds(own)[part]).sum();
             let mean = all / recorded.len() as f64;
             let (top, tip) =
                 (foot + mean / run.seconds, format!("{whose}: {} {name}", Seconds(mean)));
@@ -45,7 +40,7 @@ fn table(by_rank: &[RankTotal]) -> Table {
     let mut busiest: Vec<_> = by_rank.iter().collect();
     busiest.sort_by(|a, b| b.compute_seconds.total_cmp(&a.compute_seconds));
     let rows = busiest.into_iter().map(|own| {
-        let times = seconds_of(own).map(|seconds| Seconds(seconds).to_string());
+        let times = RankTotal::seconds(own).map(|seconds| Seconds(seconds).to_string());
         let sizes = [own.sent_bytes, own.peak_memory_bytes].map(|size| bytes(size as f64));
         [&[own.rank.to_string(), own.host.clone()][..], &times, &sizes].concat()
     });
