@@ -31,7 +31,7 @@ def run(*words: object, folder: Path = FOLDER) -> str:
 def enter_namespaces(*more_arguments: object) -> None:
     """Starts the script again in namespaces of its own, which end with it, and makes the hosts there."""
     if os.getpid() != 1:
-        unshare = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
+        unshare = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--mount-proc", "--kill-child"]
         os.execvp("unshare", [*unshare, sys.executable, *sys.argv, *map(str, more_arguments)])
     subprocess.run(["mount", "-t", "tmpfs", "hosts", "/run"], check=True)
     FOLDER.mkdir()

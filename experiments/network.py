@@ -5,62 +5,15 @@ Needs root, iproute2, Open MPI and NetPIPE (Debian's netpipe-openmpi), and two i
 
 import argparse
 import json
-import os
-import shlex
 import statistics
-import subprocess
-import sys
 import time
 from pathlib import Path
 
+from hosts import FOLDER, HOSTS, LAUNCHER, enter_namespaces, run, shape
 from program import binary, print_table
 
-FOLDER = Path("/run/mpick-network")
-HOSTS = ["10.79.0.2", "10.79.0.3"]
 SIZES = [4, 1 << 10, 64 << 10, 1 << 20]
 MOST_DIFFERENCE = 0.10
-# Stands in for ssh. Each host gets a name and a core of its own.
-AGENT = """#!/bin/sh
-host=$1; shift
-exec ip netns exec "$host" taskset -c $((${host##*.} - 2)) unshare --uts sh -c "hostname host${host##*.}; $*"
-"""
-LAUNCHER = shlex.split(
-    f"mpirun.openmpi --allow-run-as-root -np 2 --host {','.join(HOSTS)} --bind-to none "
-    f"--mca plm_rsh_agent {FOLDER}/agent --mca plm_rsh_no_tree_spawn 1 --mca rtc ^hwloc --mca pml ob1 --mca btl self,tcp"
-)
-
-
-def run(*words: object) -> str:
-    done = subprocess.run([str(word) for word in words], cwd=FOLDER, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{words}\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-def make_hosts() -> None:
-    subprocess.run(["mount", "-t", "tmpfs", "hosts", "/run"], check=True)
-    FOLDER.mkdir()
-    (FOLDER / "agent").write_text(AGENT)
-    (FOLDER / "agent").chmod(0o755)
-    steps = ["link set lo up", "link add bridge type bridge", "addr add 10.79.0.1/24 dev bridge", "link set bridge up"]
-    for i, host in enumerate(HOSTS):
-        steps += [
-            f"netns add {host}",
-            f"link add link{i} type veth peer name eth0 netns {host}",
-            f"link set link{i} master bridge up",
-            f"-n {host} addr add {host}/24 dev eth0",
-            f"-n {host} link set eth0 up",
-            f"-n {host} link set lo up",
-        ]
-    for step in steps:
-        run("ip", *step.split())
-
-
-def shape(mbit: int) -> None:
-    # A millisecond's worth, and two full frames at least.
-    burst = max(mbit * 125, 3200)
-    for host in HOSTS:
-        run("tc", "-n", host, *f"qdisc replace dev eth0 root tbf rate {mbit}mbit burst {burst} latency 50ms".split())
 
 
 def netpipe_us(size: int, mbit: int, *flags: str) -> float:
@@ -91,13 +44,11 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, help="in place of a release build")
     arguments = parser.parse_args()
     mpick = (arguments.binary or binary()).resolve()
-    if os.getpid() != 1:
-        apart = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--mount-proc", "--kill-child"]
-        os.execvp("unshare", [*apart, sys.executable, *sys.argv, "--binary", str(mpick)])
-    make_hosts()
+    enter_namespaces("--binary", mpick)
     rows, differences = [], []
     for mbit in arguments.rates:
-        shape(mbit)
+        for host in HOSTS:
+            shape(host, mbit)
         ours, theirs, seconds = zip(*(measure(mpick, mbit) for _ in range(arguments.repeats)), strict=True)
         medians = [[statistics.median(figure) for figure in zip(*tool, strict=True)] for tool in (ours, theirs)]
         pairs = list(zip(*medians, strict=True))

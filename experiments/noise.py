@@ -93,7 +93,11 @@ def trials(programs: list[str], seed: int, rounds: int) -> Iterator[Trial]:
     draw = random.Random(seed)
     for _ in range(rounds):
         for program in programs:
-            settings = [("none", False), ("none", True), *((fault, fault == "shaped link" or draw.random() < 0.5) for fault in FAULTS)]
+            settings = [
+                ("none", False),
+                ("none", True),
+                *((fault, fault == "shaped link" or draw.random() < 0.5) for fault in FAULTS),
+            ]
             for fault, is_spread in settings:
                 yield Trial(program, fault, is_spread, draw.randrange(2), draw.random(), draw.uniform(0.8, 1.4))
 
@@ -120,14 +124,27 @@ def score(folder: Path, mpick: Path, verbose: bool) -> Iterator[list[str]]:
     tally: dict[str, list[tuple[bool, bool, bool]]] = {}
     for records, trial in done.items():
         noise = json.loads(hosts.run(mpick, "profile", "--read", records, "--format", "json"))["noise"]
-        like = [own for own in done.values() if (own.program, own.is_spread, own.fault) == (trial.program, trial.is_spread, "none")]
+        like = [
+            own for own in done.values() if (own.program, own.is_spread, own.fault) == (trial.program, trial.is_spread, "none")
+        ]
         lost = trial.seconds - statistics.median([own.seconds for own in like] or [trial.seconds])
         slowdown = lost / max(SPELL - lost, 0.01)
         worst = max(noise, key=lambda own: own["lost_seconds"], default={})
-        is_right = (worst.get("rank"), worst.get("kind")) == (trial.rank, "network" if trial.fault == "shaped link" else "compute")
+        is_right = (worst.get("rank"), worst.get("kind")) == (
+            trial.rank,
+            "network" if trial.fault == "shaped link" else "compute",
+        )
         if verbose:
             told = [(own["kind"], own["rank"], own["start_seconds"], own["end_seconds"], own["slowdown"]) for own in noise]
-            print(records.name, trial.program, trial.fault, trial.is_spread, trial.rank, f"{trial.seconds:.1f} s {slowdown:.2f}", told)
+            print(
+                records.name,
+                trial.program,
+                trial.fault,
+                trial.is_spread,
+                trial.rank,
+                f"{trial.seconds:.1f} s {slowdown:.2f}",
+                told,
+            )
         # The CPU faults all slow their rank by a quarter or more, but a link may not be what a program waits for.
         if trial.fault != "shaped link" or slowdown >= NOTABLE:
             tally.setdefault(trial.fault, []).append((bool(noise), is_right and trial.fault != "none", trial.live_alarms > 0))

@@ -23,7 +23,7 @@ from hosts import FOLDER, LOCAL_LAUNCHER, run
 from program import ROOT, binary, print_table
 
 LOOPS = ["`MPI_Allreduce`", "`MPI_Irecv`, `MPI_Isend`, `MPI_Waitall`", "`MPI_Allreduce` after work"]
-PAIRS = 12
+PAIRS = 10
 RANKS = 16_384
 
 
@@ -39,7 +39,10 @@ def per_call(mpick: Path) -> None:
     plain, ours = best(*launcher, "./calls"), best(mpick, "profile", "--", *launcher, "./calls")
     theirs = best(*launcher, "eztrace", "-t", "openmpi", "./calls")
     rows = zip(LOOPS, plain, ours, theirs, strict=True)
-    cells = ([loop, f"{own - bare:.0f} ns", f"{peer - bare:.0f} ns", f"{(own - bare) / (peer - bare):.2f}"] for loop, bare, own, peer in rows)
+    cells = (
+        [loop, f"{own - bare:.0f} ns", f"{peer - bare:.0f} ns", f"{(own - bare) / (peer - bare):.2f}"]
+        for loop, bare, own, peer in rows
+    )
     print_table(["Added to each call", "mpick", "EZTrace", "Ratio"], cells)
 
 
@@ -72,13 +75,30 @@ def instructions(mpick: Path) -> None:
 
     def rows() -> Iterator[list[str]]:
         for name, command in applications.prepare(FOLDER, length=0.08).items():
-            run(mpick, "profile", "-o", "profile.json", "--", *LOCAL_LAUNCHER, "--mca", "mpi_yield_when_idle", 1, *callgrind, *command)
+            run(
+                mpick,
+                "profile",
+                "-o",
+                "profile.json",
+                "--",
+                *LOCAL_LAUNCHER,
+                "--mca",
+                "mpi_yield_when_idle",
+                1,
+                *callgrind,
+                *command,
+            )
             calls = json.loads((FOLDER / "profile.json").read_text())["calls"]
             profiled = {*calls, "MPI_Init", "MPI_Init_thread", "MPI_Finalize"}
             dumps = list(FOLDER.glob("dump.*"))
             ours, theirs = map(sum, zip(*(count_instructions(dump, profiled) for dump in dumps), strict=True))
             run("rm", *dumps)
-            yield [name, f"{sum(call['count'] for call in calls.values()):,}", f"{theirs / 1e9:.1f} billion", f"{ours / theirs:.3%}"]
+            yield [
+                name,
+                f"{sum(call['count'] for call in calls.values()):,}",
+                f"{theirs / 1e9:.1f} billion",
+                f"{ours / theirs:.3%}",
+            ]
 
     print_table(["Program", "Calls", "Instructions outside MPI", "Added"], rows())
 
@@ -112,15 +132,19 @@ def generate(folder: Path, peers: int) -> None:
         def window(end: int) -> bytes:
             work = draw.randrange(6800, 7200)
             usual = 5000 if is_slowed and 1200e9 < end < 1800e9 else 7000
-            return struct.pack("<Q6HI6HI", end, 10_000 - work, 0, 300, 20, 0, 0, 0, work, usual, 10_000 - work, 3000, 0, 0, 0)
+            return struct.pack("<Q6HI8H", end, 10_000 - work, 0, 300, 20, 0, 0, 0, work, usual, 10_000 - work, 3000, 0, 0, 0, 0)
 
         return b"".join(map(window, ends))
 
     timelines = [timeline(i == 0) for i in range(64)]
-    calls = b"".join(struct.pack("<32s3Q", name, 10**6, 10**10, 10**11) for name in [b"Isend", b"Irecv", b"Waitall", b"Allreduce"])
+    calls = b"".join(
+        struct.pack("<32s3Q", name, 10**6, 10**10, 10**11) for name in [b"Isend", b"Irecv", b"Waitall", b"Allreduce"]
+    )
     for rank in range(RANKS):
         sent = [figure for i in range(peers) for figure in ((rank + 1 + 31 * i) % RANKS, 10**6, 10**10)]
-        head = struct.pack("<2I64s16Q2Q4I", rank, RANKS, b"node%d" % (rank // 128), *[2**64 - 1] * 16, 0, 2**30, 1, len(ends), 4, peers)
+        head = struct.pack(
+            "<2I64s16Q2Q4I", rank, RANKS, b"node%d" % (rank // 128), *[2**64 - 1] * 16, 0, 2**30, 1, len(ends), 4, peers
+        )
         head += struct.pack("<42Q", peers * 10**10, 0, *[10**5] * 40) + bytes(67 * 8)
         body = head + timelines[0 if rank // 128 == 7 else 1 + rank % 63] + calls + struct.pack(f"<{len(sent)}Q", *sent)
         check = -sum(memoryview(b"mpickpr1" + body).cast("Q")) % 2**64

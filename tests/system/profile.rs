@@ -50,8 +50,13 @@ fn calls(profile: &Value) -> String {
 }
 
 fn assert_exact_in_c(mpi: &str, build: &str, launcher: &str) {
-    let (printed, profile) = profile(&built(mpi, build), &format!("{launcher} -np 3 ./a.out"));
-    assert!(printed.contains("sum 287740"), "{printed}");
+    let (sandbox, command) = (built(mpi, build), format!("{launcher} -np 3 ./a.out"));
+    let (printed, profile) = profile(&sandbox, &command);
+    let plain = self::profile(&sandbox, &format!("env -u LD_PRELOAD {command}")).0;
+    assert!(
+        printed.contains("sum ") && printed.lines().last() == plain.lines().last(),
+        "{printed}{plain}"
+    );
     assert_eq!(
         calls(&profile),
         "Allgatherv 3 24, Allreduce 3 60, Alltoall 3 288, Alltoallv 3 72, Barrier 3 0, Bcast 3 132, \
@@ -125,7 +130,7 @@ fn threads_exceptions_forks_sanitisers_and_other_tools_work_as_without_it() {
         let (printed, profile) = profile(&sandbox, "mpirun.openmpi -np 1 ./a.out");
         assert_eq!(
             (&*printed, &*calls(&profile)),
-            ("well\n", "Barrier 7 0, Sendrecv 2000 16000"),
+            ("well\n", "Barrier 7 0, Bcast 1 4, Sendrecv 2000 16000"),
             "{flags}"
         );
     }

@@ -51,6 +51,7 @@ int main(int argc, char **argv) {
     faults++;
   } catch (int) {
   }
+  MPI_Bcast(&level, 1, MPI_INT, 0, MPI_COMM_WORLD);
   if (fork() == 0) std::exit(0);
   wait(nullptr);
   MPI_Barrier(MPI_COMM_WORLD);

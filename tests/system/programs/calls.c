@@ -99,7 +99,6 @@ static void files(void) {
   MPI_File_write_at_all(file, 4000 * rank, out, 1000, MPI_INT, MPI_STATUS_IGNORE);
   MPI_File_read_at(file, 4000 * rank, in, 30, MPI_INT, MPI_STATUS_IGNORE);
   MPI_File_close(&file);
-  note();
 }
 
 /* A call that fails must fail as it would have, and moves nothing. */
