@@ -129,7 +129,7 @@ def score(folder: Path, mpick: Path, verbose: bool) -> Iterator[list[str]]:
         ]
         lost = trial.seconds - statistics.median([own.seconds for own in like] or [trial.seconds])
         slowdown = lost / max(SPELL - lost, 0.01)
-        worst = max(noise, key=lambda own: own["lost_seconds"], default={})
+        worst: dict[str, object] = max(noise, key=lambda own: own["lost_seconds"], default={})
         is_right = (worst.get("rank"), worst.get("kind")) == (
             trial.rank,
             "network" if trial.fault == "shaped link" else "compute",

@@ -115,7 +115,7 @@ def paired(mpick: Path) -> None:
             profiled = [mpick, "profile", "--", *plain]
             changes = []
             for pair in range(PAIRS):
-                first, second = (seconds(*words) for words in ([plain, profiled] if pair % 2 else [profiled, plain]))
+                first, second = (seconds(*profiled) if (pair + turn) % 2 == 0 else seconds(*plain) for turn in range(2))
                 changes.append((second / first if pair % 2 else first / second) - 1)
             yield [name, f"{statistics.median(changes):+.1%}", f"{statistics.stdev(changes) / PAIRS**0.5:.1%}"]
 
@@ -145,7 +145,7 @@ def generate(folder: Path, peers: int) -> None:
         head = struct.pack(
             "<2I64s16Q2Q4I", rank, RANKS, b"node%d" % (rank // 128), *[2**64 - 1] * 16, 0, 2**30, 1, len(ends), 4, peers
         )
-        head += struct.pack("<42Q", peers * 10**10, 0, *[10**5] * 40) + bytes(67 * 8)
+        head += struct.pack("<42Q", peers * 10**10, 0, *[10**5] * 39, 0) + bytes(67 * 8)
         body = head + timelines[0 if rank // 128 == 7 else 1 + rank % 63] + calls + struct.pack(f"<{len(sent)}Q", *sent)
         check = -sum(memoryview(b"mpickpr1" + body).cast("Q")) % 2**64
         (folder / f"{rank}.rank").write_bytes(b"mpickpr1" + struct.pack("<Q", check) + body)

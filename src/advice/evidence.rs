@@ -85,6 +85,20 @@ impl Tried {
         }
     }
 
+    /// One that noise held up is a bound only on the time that it did not lose.
+    fn add_timeout(&mut self, run: &Run) {
+        let digest = Digest::read(&run.details);
+        if digest.noise().is_some() {
+            self.disturbance.add(run, &digest);
+            self.disturbance.timeouts += 1;
+        }
+        self.timeouts += 1;
+        let kept = 1.0 - digest.noise().unwrap_or(0.0);
+        let bound =
+            run.seconds.filter(|_| kept > 0.0).map(|seconds| (seconds.0 * kept).ln() as f32);
+        self.cut_off = self.cut_off.into_iter().chain(bound).reduce(f32::max);
+    }
+
     /// Of the runs that count, the profile with the median share in MPI, and where its time went.
     pub fn profile(&self) -> Option<&(Digest, TimeUse)> {
         let mut uses: Vec<_> = self.profiles.iter().collect();
@@ -104,8 +118,9 @@ impl Tried {
         )
     }
 
+    /// But for noise.
     pub(super) fn has_always_finished(&self) -> bool {
-        self.failures + self.timeouts == 0
+        self.failures == 0 && self.timeouts <= self.disturbance.timeouts
     }
 
     /// What it takes of a job's count of probes.
@@ -225,15 +240,16 @@ impl Evidence {
                     tried.failures += 1;
                     tried.failure = run.failure.or(tried.failure);
                 }
-                Status::Timeout => {
-                    tried.timeouts += 1;
-                    let bound = run.seconds.map(|seconds| seconds.0.ln() as f32);
-                    tried.cut_off = tried.cut_off.into_iter().chain(bound).reduce(f32::max);
-                }
+                Status::Timeout => tried.add_timeout(run),
             }
         }
         evidence.tried = gathered.into_values().collect();
-        evidence.tried.iter_mut().for_each(|tried| tried.seconds.sort_by(f64::total_cmp));
+        for tried in &mut evidence.tried {
+            tried.seconds.sort_by(f64::total_cmp);
+            if tried.disturbance.has_clean_run {
+                tried.timeouts -= std::mem::take(&mut tried.disturbance.timeouts);
+            }
+        }
         let usual = (USUAL_NOISE_WEIGHT * USUAL_NOISE * USUAL_NOISE, USUAL_NOISE_WEIGHT);
         let scatters = evidence
             .tried

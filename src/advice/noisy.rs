@@ -9,10 +9,12 @@ pub const MOST_NOISY_RUNS: u32 = 3;
 /// A share beyond this says no more of what a clean run would take.
 const MOST_LOST: f64 = 0.9;
 
-/// What noise did to one configuration's finished runs.
+/// What noise did to one configuration's runs.
 #[derive(Clone, Debug, Default)]
 pub struct Noise {
     pub noisy_runs: u32,
+    /// Those of them that were cut off.
+    pub timeouts: u32,
     pub has_clean_run: bool,
     /// The largest share of a run's time that was lost.
     pub lost: f64,

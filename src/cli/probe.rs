@@ -8,6 +8,7 @@ use super::reasons;
 use super::runs::print_runs;
 use mpick::advice::{Advisor, Forecast, Probe, Tried};
 use mpick::error::{Error, Result};
+use mpick::job::Steps;
 use mpick::launch::{self, Event, Limits, Order, Outcome, Purpose, Session, Stop};
 use mpick::runs::Store;
 use mpick::space::Space;
@@ -49,14 +50,19 @@ fn grace(question: &Question) -> Seconds {
 fn order(question: &Question, space: &Space, advisor: &Advisor, probe: &Probe) -> Order {
     let (candidate, probing, grace) =
         (&space.candidates[probe.candidate], question.job.probing, grace(question));
-    let share = question.job.execution.steps.map_or(1.0, |steps| steps.share());
+    let steps = question.job.execution.steps;
+    let share =
+        steps.and_then(|steps| steps.on(candidate.configuration.ranks)).map_or(1.0, Steps::share);
     // Once there is a run to beat, that says when to give up better than a forecast does.
     let hopeless = advisor.hopeless_after(probe.candidate).map(|time| time * share + grace);
     let limit = match (probing.timeout, hopeless) {
         (Some(timeout), Some(hopeless)) if timeout < hopeless => timeout,
         (timeout, hopeless) => hopeless
             .or(timeout)
-            .unwrap_or(probe.timeout + grace * f64::from(probe.forecast.is_some())),
+            .or(probe
+                .forecast
+                .map(|_| probe.timeout * (share / steps.map_or(1.0, Steps::share)) + grace))
+            .unwrap_or(probe.timeout),
     };
     let preparation = if question.job.execution.prepare.is_empty() {
         Seconds(0.0)

@@ -84,16 +84,17 @@ impl Args {
         if format != Format::Table || self.output.is_some() {
             profile.notes.iter().for_each(|note| output::warn(note));
         }
-        match &self.output {
+        let written = match &self.output {
             Some(path) if is_device => {
-                std::fs::write(path, text).map_err(|cause| Error::in_file(path, cause))?
+                std::fs::write(path, text).map_err(|cause| Error::in_file(path, cause))
             }
-            Some(path) => Draft::of(path)?.finish(&text)?,
-            None => output::print_script(&text)?,
-        }
-        Ok(profile
-            .exit_code
-            .filter(|_| self.read.is_none())
-            .map_or(ExitCode::SUCCESS, ExitCode::from))
+            Some(path) => Draft::of(path).and_then(|draft| draft.finish(&text)),
+            None => output::print_script(&text),
+        };
+        let Some(status) = profile.exit_code.filter(|_| self.read.is_none()) else {
+            return written.map(|()| ExitCode::SUCCESS);
+        };
+        written.unwrap_or_else(|error| output::warn(&error.to_string()));
+        Ok(ExitCode::from(status))
     }
 }

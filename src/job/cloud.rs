@@ -65,6 +65,8 @@ pub struct Cloud {
     pub idle: Seconds,
     /// The user accepts nodes whose billing nothing but mpick can end.
     pub no_lifetime: bool,
+    /// The nodes' runs are profiled, which on another platform than mpick's own takes a compiler.
+    pub is_profiled: bool,
 }
 
 impl Default for Cloud {
@@ -80,6 +82,7 @@ impl Default for Cloud {
             ready_within: Seconds::MINUTE * 20.0,
             idle: Seconds::MINUTE * 5.0,
             no_lifetime: false,
+            is_profiled: false,
         }
     }
 }
@@ -167,6 +170,7 @@ impl CloudTable {
             ready_within: one(self.ready_within).unwrap_or(defaults.ready_within),
             idle: one(self.idle).unwrap_or(defaults.idle),
             no_lifetime: self.no_lifetime,
+            ..defaults
         }
     }
 }

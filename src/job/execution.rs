@@ -95,6 +95,12 @@ impl Steps {
         f64::from(self.probe.get()) / f64::from(self.full.get())
     }
 
+    /// Those of a probe on so many ranks, if it is short. A lone rank exchanges nothing, so the profiler
+    /// would find other steps in it.
+    pub fn on(self, ranks: u32) -> Option<Self> {
+        (self.share() < 1.0 && !(self.stop && ranks == 1)).then_some(self)
+    }
+
     pub fn warm_up(self) -> u32 {
         self.warm_up.unwrap_or(self.probe.get() / 3)
     }
@@ -193,6 +199,11 @@ impl Execution {
                 &"steps".into(),
                 "[steps] and a {steps} in command or prepare go together; add the other, or for a \
                  program that takes no count of steps, set `stop = true` under [steps] and leave {steps} out",
+            )
+        } else if self.steps.is_some_and(|steps| steps.stop) && command.starts_with('-') {
+            fault(
+                &"stop".into(),
+                "a probe that is stopped needs a command that starts with its program; move the launcher's flags to `args` under [mpi]",
             )
         } else if self.steps.is_some_and(|steps| steps.stop)
             && (self.profile == Some(false) || self.timing.pattern.is_some())

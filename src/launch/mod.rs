@@ -14,6 +14,7 @@ mod placeholders;
 mod preloaded;
 mod probe_loop;
 mod profiled;
+mod relay;
 mod script;
 mod session;
 mod shell;

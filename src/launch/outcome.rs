@@ -158,9 +158,10 @@ fn judge(task: &Task, ending: Option<&Ending>, profiled: Option<&Profiled>) -> R
     let blank = |status, seconds| Run::new(task.order.configuration.clone(), status, seconds);
     let failed = |failure| Ok(Run { failure: Some(failure), ..blank(Status::Failed, None) });
     let timed_out = |wall: Seconds| {
-        // A probe that was to be stopped may have run on, if the profiler could not count its steps.
-        let steps =
-            task.steps.filter(|steps| !steps.stop || profiled.is_some_and(Profiled::has_steps));
+        // One that was to be stopped may have run on past its count.
+        let steps = task
+            .steps
+            .filter(|steps| !steps.stop || profiled.is_some_and(|own| own.is_short_of(*steps)));
         let paced = steps.map_or(0.0, |steps| (wall.0 - task.order.grace.0) / steps.share());
         Ok(blank(Status::Timeout, Some(Seconds(paced.max(wall.0)))))
     };
@@ -198,6 +199,9 @@ fn judge(task: &Task, ending: Option<&Ending>, profiled: Option<&Profiled>) -> R
         "slow-prepare" => {
             let limit = task.order.preparation;
             return Err(format!("`prepare` was cut off after {limit}; raise --timeout"));
+        }
+        "unstoppable" => {
+            return Err("the profiler does not load there, so the probe could not be stopped; put rustc on the nodes, or take out [steps]".to_owned());
         }
         "timeout" => return timed_out(*wall),
         "stopped" => {

@@ -1,12 +1,10 @@
 //! Running a user's own command line with the profiler preloaded, and leaving all else as it is.
 
-use super::interrupt::is_ignored;
 use super::launcher::flavour;
+use super::relay::Relay;
 use crate::error::{Error, Result};
 use crate::job::Flavour;
 use crate::profile::{self, LIBRARY, Noise, Profile, Watch, World};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -50,6 +48,25 @@ fn is_open_mpi(program: &OsStr) -> bool {
         })
 }
 
+/// Whether Open MPI has a list of variables from its arguments or one of its files.
+fn may_list_variables(program: &OsStr, arguments: &[OsString]) -> bool {
+    let on_path = std::env::var_os("PATH").and_then(|path| {
+        std::env::split_paths(&path).map(|folder| folder.join(program)).find(|own| own.is_file())
+    });
+    let of_site = on_path.and_then(|own| Some(own.canonicalize().ok()?.parent()?.join("../etc")));
+    let files = of_site
+        .into_iter()
+        .chain(["/etc/openmpi".into()])
+        .map(|folder| folder.join("openmpi-mca-params.conf"));
+    let files = files.chain(std::env::home_dir().map(|home| home.join(".openmpi/mca-params.conf")));
+    let lists =
+        |text: String| text.lines().any(|line| line.trim_start().starts_with("mca_base_env_list"));
+    arguments
+        .iter()
+        .any(|word| ["mca_base_env_list", "-tune", "--tune"].iter().any(|own| word == own))
+        || files.filter_map(|file| std::fs::read_to_string(file).ok()).any(lists)
+}
+
 fn with_more(name: &str, separator: &str, more: &OsStr) -> OsString {
     let before = std::env::var_os(name).filter(|before| !before.is_empty());
     before.map_or(more.to_owned(), |before| [&before, more].join(OsStr::new(separator)))
@@ -66,9 +83,7 @@ fn preloaded(program: &OsStr, arguments: &[OsString], library: &Path, records: &
         command
             .env(LISTED_VARIABLES, with_more(LISTED_VARIABLES, ";", VARIABLES.join(";").as_ref()));
     }
-    let needs_flags = !has_list
-        && !arguments.iter().any(|word| word == "mca_base_env_list")
-        && is_open_mpi(program);
+    let needs_flags = !has_list && is_open_mpi(program) && !may_list_variables(program, arguments);
     let flags = VARIABLES.iter().flat_map(|name| ["-x", name]).filter(|_| needs_flags);
     command.args(flags.clone());
     for word in arguments {
@@ -77,32 +92,13 @@ fn preloaded(program: &OsStr, arguments: &[OsString], library: &Path, records: &
     command
 }
 
-/// Those that are ignored, as under `nohup`, stay so for the job.
-fn catch_signals() -> std::io::Result<SignalsInfo<WithRawSiginfo>> {
-    let signals = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter();
-    SignalsInfo::new(signals.filter(|signal| !is_ignored(*signal)))
-}
-
-/// A signal from another process is meant for the job. One from the terminal has reached it already.
-fn pass_on(mut signals: SignalsInfo<WithRawSiginfo>, process: u32) {
-    for signal in signals.forever() {
-        // SAFETY: these signals all have a sender's id, and `kill` touches no memory.
-        unsafe {
-            if signal.si_pid() != 0 {
-                libc::kill(process as i32, signal.si_signo);
-            }
-        }
-    }
-}
-
 fn run_watching(
     mut command: Command,
     records: &Path,
     mut tell: impl FnMut(&Noise),
 ) -> std::io::Result<ExitStatus> {
-    let (signals, mut child) = (catch_signals()?, command.spawn()?);
-    let (passing, process, (ended, ending)) = (signals.handle(), child.id(), mpsc::channel());
-    std::thread::spawn(move || pass_on(signals, process));
+    let (relay, mut child) = (Relay::new()?, command.spawn()?);
+    let (_relaying, (ended, ending)) = (relay.to(child.id()), mpsc::channel());
     std::thread::spawn(move || ended.send(child.wait()));
     let mut watch = Watch::default();
     loop {
@@ -110,10 +106,7 @@ fn run_watching(
             Err(RecvTimeoutError::Timeout) => {
                 watch.look(|| records.to_owned()).iter().for_each(&mut tell)
             }
-            status => {
-                passing.close();
-                return status.map_err(std::io::Error::other)?;
-            }
+            status => return status.map_err(std::io::Error::other)?,
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::backend;
 use super::shell::write_private;
-use super::task::{Purpose, Task};
+use super::task::Task;
 use crate::error::Result;
-use crate::job::{Job, Steps};
+use crate::job::Steps;
 use crate::profile::{self, IN_A_RUN, NOISY_HOST, Profile, StepClock, Watch, World};
 use std::collections::HashMap;
 
@@ -12,14 +12,6 @@ use std::collections::HashMap;
 const SPARE_STEPS: f64 = 3.0;
 /// A loop that goes on for this much of the way to the end is no part of the set-up.
 const NEAR_THE_END: f64 = 0.9;
-
-pub fn is_wanted(job: &Job, purpose: Purpose) -> bool {
-    match purpose {
-        Purpose::Probe => job.execution.profile.unwrap_or(true),
-        Purpose::Full => job.execution.profile.unwrap_or(false),
-        Purpose::Network => false,
-    }
-}
 
 pub fn install(task: &Task) -> Result<()> {
     let folder = task.folder.join(IN_A_RUN);
@@ -33,6 +25,7 @@ pub struct Profiled {
     clock: Option<StepClock>,
     /// From the launcher's start to the end of `MPI_Init`.
     start_up: f64,
+    has_listeners: bool,
 }
 
 impl Profiled {
@@ -41,20 +34,30 @@ impl Profiled {
         let folder = Some(task.folder.join(IN_A_RUN)).filter(|folder| folder.is_dir())?;
         let Some(world) = World::read(&folder) else {
             let profile = Profile::timing_alone(folder.join("loads").exists());
-            return Some(Self { profile, clock: None, start_up: 0.0 });
+            return Some(Self { profile, clock: None, start_up: 0.0, has_listeners: false });
         };
         // The first rank is on the launcher's host, so the two have one clock.
         let start_up = task.began().map_or(0.0, |began| (world.began() - began).max(0.0));
-        Some(Self { clock: StepClock::of(&world), start_up, profile: Profile::of(world) })
+        Some(Self {
+            clock: StepClock::of(&world),
+            start_up,
+            has_listeners: world.has_listeners(),
+            profile: Profile::of(world),
+        })
     }
 
-    pub fn has_steps(&self) -> bool {
-        self.clock.is_some()
+    /// Whether its ranks were seen to make fewer steps than a probe has.
+    pub fn is_short_of(&self, steps: Steps) -> bool {
+        self.clock.as_ref().is_some_and(|clock| clock.count() < steps.probe.get().into())
     }
 
     pub fn details(&self) -> impl Iterator<Item = (String, String)> {
         let host = self.profile.noisy_host().map(|host| (NOISY_HOST.to_owned(), host.to_owned()));
-        self.profile.digest.details().chain(host)
+        let mut digest = self.profile.digest;
+        if self.has_listeners {
+            (digest.mpi_fraction, digest.wait_fraction) = (None, None);
+        }
+        digest.details().chain(host)
     }
 
     /// For a probe that mpick stopped, whose steps are the profiler's own.
@@ -71,15 +74,14 @@ impl Profiled {
         let clock = self.clock.as_ref()?;
         let (found, asked) = (clock.count() as f64, f64::from(steps.probe.get()));
         let (more, fewer) = (found.max(asked), found.min(asked));
-        let multiple = (more / fewer).round();
-        let whole = if found >= asked { multiple } else { multiple.recip() };
-        let each = if (found - whole * asked).abs() <= SPARE_STEPS {
+        let whole = (more / fewer).round().powi(if found >= asked { 1 } else { -1 });
+        let is_whole = (found - whole * asked).abs() <= SPARE_STEPS * whole.min(1.0);
+        let is_last = clock.end_of(found) >= NEAR_THE_END * self.profile.digest.profiled_seconds?;
+        let each = (is_last || is_whole && whole >= 1.0).then_some(if is_whole {
             whole
-        } else if clock.end_of(found) >= NEAR_THE_END * self.profile.digest.profiled_seconds? {
-            found / asked
         } else {
-            return None;
-        };
+            found / asked
+        })?;
         let steady = steps.steady_among(steps.probe.get().into())?;
         Some(each * clock.pace(each * f64::from(steady)))
     }

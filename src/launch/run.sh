@@ -17,8 +17,12 @@ mpick_end_after() {
   ) >/dev/null 2>&1 &
   watchdogs="$watchdogs $!"
 }
+# A rank with a role of its own may get there long before the rest, or never.
 mpick_enough_steps() {
-  until [ -e .mpick/profile/enough ]; do sleep 0.2; done
+  shopt -s nullglob
+  until ready=(.mpick/profile/*.enough) ranks=(.mpick/profile/*.rank) && ((${#ready[@]} > 0 && 2 * ${#ready[@]} >= ${#ranks[@]})); do
+    sleep 0.2
+  done
 }
 # Waits for the last background job, and ends it after $1 seconds if that is given.
 mpick_watch() {
@@ -40,7 +44,8 @@ set -e
 [ ! -e .mpick/cut-off ] || finish slow-prepare "$status" "$end" "$end"
 [ "$status" -eq 0 ] || finish prepare "$status" "$end" "$end"
 mv output.log .mpick/prepare.log
-[ ! -d .mpick/profile ] || sh .mpick/profile/load.sh
+[ ! -d .mpick/profile ] || sh .mpick/profile/load.sh || [ ! -e .mpick/profile/steps ] ||
+  finish unstoppable 0 "$end" "$end"
 
 @COUNT_TRAFFIC@
 begin=$(date +%s.%N)

@@ -26,6 +26,12 @@ worded! {
     }
 }
 
+impl Purpose {
+    pub fn is_profiled(self, job: &Job) -> bool {
+        self != Self::Network && job.execution.profile.unwrap_or(self == Self::Probe)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Order {
     pub purpose: Purpose,

@@ -27,7 +27,7 @@ pub struct Digest {
     pub network_bytes_per_second: Option<f64>,
     /// The largest rank's peak.
     pub rank_memory_gib: Option<f64>,
-    /// The sum of all ranks' peaks.
+    /// The sum of all ranks' peaks, with a host's shared pages counted once.
     pub total_memory_gib: Option<f64>,
     /// The share of the time that was lost to noise.
     pub noise_fraction: Option<f64>,

@@ -76,7 +76,7 @@ pub fn in_words(
     let parts = parts
         .into_iter()
         .map(|(share, what)| format!("{} of the time goes to {what}", whole_percent(share)));
-    let crowded = "There are more ranks than CPUs, so they take each other's time, and other figures mislead.";
+    let crowded = "There are more ranks and threads than CPUs, so they take each other's time, and other figures mislead.";
     let is_crowded = world.hosts.iter().any(|host| host.is_crowded);
     is_crowded.then(|| crowded.to_owned()).into_iter().chain(parts).collect()
 }

@@ -180,8 +180,10 @@ fn digest(world: &World, splits: &[Split], noise_fraction: f64) -> Digest {
         network_bytes_per_second: Some(
             bytes_between_hosts(world) / world.hosts.len() as f64 / seconds,
         ),
-        rank_memory_gib: peaks.clone().reduce(f64::max),
-        total_memory_gib: is_whole.then(|| peaks.sum()),
+        rank_memory_gib: peaks.reduce(f64::max),
+        total_memory_gib: is_whole.then(|| {
+            world.hosts.iter().map(|host| host.peak_bytes).sum::<f64>() / Gib(1.0).bytes()
+        }),
         noise_fraction: Some(noise_fraction),
     }
 }
@@ -193,6 +195,7 @@ fn notes(world: &World) -> Vec<String> {
             format!("Only {reported} of {ranks} ranks left a record; the others' hosts must share the folder, and be of the same platform.")
         }),
         (!world.has_finished()).then(|| "The job did not reach MPI_Finalize, so its last moments may be missing.".to_owned()),
+        world.has_listeners().then(|| "Other threads than the main one spent most of the time in MPI, and the rest may have computed meanwhile.".to_owned()),
         (others > 0).then(|| match ranks {
             1 => format!("{} separate jobs of one rank ran, as when the launcher is not of the program's MPI. This is the longest.", others + 1),
             _ => format!("{} MPI jobs ran. This is the longest.", others + 1),

@@ -8,16 +8,18 @@ use std::time::{Duration, Instant};
 const LEAST_PAUSE: Duration = Duration::from_secs(1);
 /// A look may take a rank's CPU, so looks are this many times as far apart as they are long.
 const SPACING: u32 = 200;
+/// The same for fetching the records, which is mostly waiting.
+const FETCH_SPACING: u32 = 30;
 
 pub struct Watch {
     due: Instant,
-    last_took: Duration,
+    last_pause: Duration,
     told: Vec<Noise>,
 }
 
 impl Default for Watch {
     fn default() -> Self {
-        Self { due: Instant::now() + LEAST_PAUSE, last_took: Duration::ZERO, told: Vec::new() }
+        Self { due: Instant::now() + LEAST_PAUSE, last_pause: Duration::ZERO, told: Vec::new() }
     }
 }
 
@@ -32,10 +34,12 @@ impl Watch {
         if began < self.due {
             return Vec::new();
         }
-        let found = World::read(&fetch()).map_or(Vec::new(), |world| Findings::of(&world).noise);
+        let (folder, fetching) = (fetch(), began.elapsed());
+        let found = World::read(&folder).map_or(Vec::new(), |world| Findings::of(&world).noise);
+        let pause = fetching * FETCH_SPACING + (began.elapsed() - fetching) * SPACING;
         // One slow look may only have been interrupted.
-        let took = began.elapsed().min(std::mem::replace(&mut self.last_took, began.elapsed()));
-        self.due = Instant::now() + LEAST_PAUSE.max(took * SPACING);
+        self.due = Instant::now()
+            + pause.min(std::mem::replace(&mut self.last_pause, pause)).max(LEAST_PAUSE);
         let is_new = |noise: &&Noise| !self.told.iter().any(|told| told.goes_with(noise));
         let new: Vec<Noise> = found.iter().filter(is_new).cloned().collect();
         self.told.extend(new.clone());

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 /// Fewer files than this are not worth starting threads for.
 const PARALLEL_FROM: usize = 512;
+/// A smaller excess of busy threads over CPUs delays a rank by less than is taken for noise.
+const CROWDED_FROM: f64 = 1.07;
 
 pub struct World {
     /// By rank. There is at least one, but some may be missing.
@@ -20,8 +22,31 @@ pub struct World {
 
 pub struct Host {
     pub name: String,
-    /// It has more ranks than they have CPUs, so they take each other's time.
+    /// Its ranks and their threads outnumber their CPUs, so they take each other's time.
     pub is_crowded: bool,
+    /// The sum of its ranks' peaks, with the pages that they may share counted once.
+    pub peak_bytes: f64,
+}
+
+fn are_crowded(records: &[&Record]) -> bool {
+    let words = (0..16).map(|i| records.iter().fold(0, |all, own| all | own.header.cpus[i]));
+    let cpus: u32 = words.map(u64::count_ones).sum();
+    let wanted: f64 =
+        records.iter().map(|own| f64::from(own.header.busy_cpus.max(100)) / 100.0).sum();
+    cpus > 0 && wanted > f64::from(cpus) * CROWDED_FROM
+}
+
+impl Host {
+    fn of(records: &[&Record]) -> Self {
+        let shared = |own: &&Record| own.header.shared_bytes.min(own.header.peak_bytes) as f64;
+        let private: f64 =
+            records.iter().map(|own| own.header.peak_bytes as f64 - shared(own)).sum();
+        Self {
+            name: records[0].host(),
+            is_crowded: are_crowded(records) || records.chunks(1).any(are_crowded),
+            peak_bytes: private + records.iter().map(shared).fold(0.0, f64::max),
+        }
+    }
 }
 
 /// A rank's `n`th record among those of one size of job belongs to the `n`th such job.
@@ -43,25 +68,16 @@ impl World {
         let other_jobs = jobs.len().checked_sub(1)?;
         let time = |job: &Vec<Record>| job.iter().map(Record::seconds).sum::<f64>();
         let records = jobs.into_iter().max_by(|a, b| time(a).total_cmp(&time(b)))?;
-        let (mut places, mut seen) = (HashMap::new(), Vec::new());
+        let mut places = HashMap::new();
         let place = |record: &Record| {
-            let place = *places.entry(record.header.host).or_insert_with(|| {
-                seen.push((record.host(), 0, [0; 16]));
-                seen.len() - 1
-            });
-            let (_, ranks, cpus) = &mut seen[place];
-            *ranks += 1;
-            cpus.iter_mut()
-                .zip(record.header.cpus)
-                .for_each(|(all, own): (&mut u64, _)| *all |= own);
-            place
+            let next = places.len();
+            *places.entry(record.header.host).or_insert(next)
         };
-        let host_of = records.iter().map(place).collect();
-        let hosts = seen.into_iter().map(|(name, ranks, cpus)| {
-            let cpus: u32 = cpus.iter().map(|bits| bits.count_ones()).sum();
-            Host { name, is_crowded: cpus > 0 && ranks > cpus }
-        });
-        Some(Self { records, hosts: hosts.collect(), host_of, other_jobs })
+        let host_of: Vec<usize> = records.iter().map(place).collect();
+        let mut on_host = vec![Vec::new(); places.len()];
+        records.iter().zip(&host_of).for_each(|(record, host)| on_host[*host].push(record));
+        let hosts = on_host.iter().map(|records| Host::of(records)).collect();
+        Some(Self { records, hosts, host_of, other_jobs })
     }
 
     pub fn read(folder: &Path) -> Option<Self> {
@@ -78,6 +94,12 @@ impl World {
 
     pub fn has_finished(&self) -> bool {
         self.records.iter().all(|record| record.header.has_finished != 0)
+    }
+
+    /// Whether a thread may have waited in MPI while the rest of its rank worked.
+    pub fn has_listeners(&self) -> bool {
+        2 * self.records.iter().filter(|record| record.header.has_listener != 0).count()
+            > self.records.len()
     }
 
     pub fn seconds(&self) -> f64 {

@@ -3,6 +3,7 @@
 use crate::sandbox::{Sandbox, number};
 use serde_json::json;
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
@@ -166,14 +167,65 @@ fn the_commands_input_output_and_status_are_its_own_and_nothing_is_left() {
 }
 
 #[test]
-fn a_signal_goes_on_to_the_command() {
+fn a_signal_reaches_the_command_once_whether_it_is_sent_to_mpick_or_to_the_group() {
     let sandbox = Sandbox::empty();
-    let mut command = sandbox
-        .command("profile -- sh -c 'trap \"exit 9\" TERM; echo up; while :; do sleep 0.02; done'");
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-    BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    assert!(Command::new("kill").arg(child.id().to_string()).status().unwrap().success());
-    assert_eq!(child.wait().unwrap().code(), Some(9));
+    sandbox.write(
+        "job",
+        "trap 'echo caught' USR1; trap 'exit 9' TERM; echo up; while :; do sleep 0.02; done",
+    );
+    let mut command = sandbox.command("profile --output out -- sh job");
+    let mut child =
+        command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut said = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    for (line, signal, sign) in [("up", "-USR1", "-"), ("caught", "-TERM", "")] {
+        assert_eq!(said.next().unwrap(), line);
+        // So that the two signals are not taken in one go, in which their order is lost.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        assert!(
+            Command::new("kill")
+                .args([signal, "--", &format!("{sign}{}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    assert_eq!((said.count(), child.wait().unwrap().code()), (0, Some(9)));
+}
+
+#[test]
+fn the_status_is_the_commands_even_if_the_profile_cannot_be_written() {
+    let sandbox = Sandbox::empty();
+    std::fs::create_dir(sandbox.path("results")).unwrap();
+    sandbox.refuses(
+        "profile --output results/out -- sh -c 'rmdir results; exit 7'",
+        7,
+        "cannot write it",
+    );
+}
+
+#[test]
+fn open_mpi_is_told_to_pass_the_library_on_unless_it_would_refuse() {
+    let sandbox = Sandbox::empty();
+    sandbox.install(
+        "mpirun",
+        "#!/bin/sh\n[ \"$1\" = --version ] && echo 'mpirun (Open MPI) 5' || echo \"$@\"",
+    );
+    let arguments = || sandbox.text("profile --output out -- mpirun a : b");
+    assert_eq!(
+        arguments(),
+        "-x LD_PRELOAD -x MPICK_PROFILE a : -x LD_PRELOAD -x MPICK_PROFILE b\n"
+    );
+    std::fs::create_dir_all(sandbox.path("home/.openmpi")).unwrap();
+    sandbox.write("home/.openmpi/mca-params.conf", "mca_base_env_list = A");
+    assert_eq!(arguments(), "a : b\n");
+}
+
+#[test]
+fn a_probe_that_could_not_be_stopped_is_not_started() {
+    let steps = "prepare = 'rm -r .mpick/profile/lib* .mpick/profile/source'\n[steps]\nfull = 100\nprobe = 10\nstop = true";
+    let sandbox = crate::probe::job("", steps);
+    sandbox.refuses("probe --yes --ranks 2,4,8,16", 4, "could not be stopped");
+    assert!(sandbox.read("calls").is_empty());
 }
 
 #[test]

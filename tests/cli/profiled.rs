@@ -241,3 +241,14 @@ fn probe_repeats_a_noisy_run() {
     assert_eq!(sandbox.read("calls"), b"8\n");
     assert_eq!(number(&sandbox.list("recommend --ranks 8", "ranking")[0], "seconds"), 100.0);
 }
+
+#[test]
+fn a_probe_that_noise_pushed_past_its_timeout_is_repeated_and_a_clean_repeat_clears_it() {
+    let sandbox = Sandbox::with_job("");
+    let cut_off = usual_with(NOISE, ",", &[NOISY]).replacen(",ok,", ",timeout,", 1);
+    sandbox.write("runs.csv", &cut_off);
+    assert_eq!(named(&sandbox.json("plan --runs runs.csv")["probes"][0]), (NOISY.0, NOISY.1));
+    let clean = runs(NOISE, &[(NOISY.0, NOISY.1, 1.0, "0.01,")]);
+    let rows = sandbox.rank(&(cut_off + clean.lines().last().unwrap()), "");
+    assert_eq!(number(find(&rows, NOISY.0, NOISY.1), "failure_chance"), 0.0);
+}

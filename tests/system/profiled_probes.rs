@@ -39,7 +39,7 @@ fn a_program_that_takes_no_count_of_steps_is_stopped() {
     );
     for run in probes(&sandbox) {
         let step = &sandbox.json(&format!("profile --read {}", run["source"]))["step"];
-        assert_eq!((number(&run, "probe_share"), number(step, "count")), (3e-5, 30.0));
+        assert!(number(&run, "probe_share") == 3e-5 && number(step, "count") >= 30.0, "{step}");
         assert!(number(&run, "seconds") > 1000.0 && detail(&run, "wall_seconds") < 100.0, "{run}");
     }
 }
@@ -98,4 +98,21 @@ fn a_folder_with_a_space_in_its_name_is_profiled() {
     }
     let run = &sandbox.list("submit --yes --ranks 2 --job 'my job/mpick.toml'", "runs")[0];
     assert!(detail(run, "mpi_fraction") > 0.0);
+}
+
+#[test]
+fn a_loop_that_hands_out_the_input_does_not_stop_a_probe() {
+    let hosts = "backend = 'ssh'\nssh.hosts = { red = ['host1', 'host2', 'host3'], blue = ['host2', 'host3', 'host4'] }";
+    let sandbox = job(
+        "steps",
+        "openmpi",
+        &format!(
+            "command = './steps steps=1000000 chunks=80'\n{hosts}\n[steps]\nfull = 1000000\nprobe = 30\nstop = true"
+        ),
+    );
+    let run = &sandbox.list("probe --yes --probes 4 --nodes 3", "runs")[0];
+    assert!(
+        sandbox.json(&format!("profile --read {}", run["source"]))["calls"]["MPI_Sendrecv"]
+            .is_object()
+    );
 }

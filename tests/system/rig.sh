@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs the system tests beside four sshd hosts and a Slurm with four nodes. All of it lives in
-# network, mount and process namespaces of its own, and ends with the tests. Needs root, and Debian's
-# packages that .ci/run installs. Arguments go to the test program.
+# network, mount and process namespaces of its own, and ends with the tests. Needs root, Debian's
+# packages that .ci/run installs, and install.sh's. Arguments go to the test program.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 

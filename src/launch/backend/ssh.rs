@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+const HOSTS_AT_ONCE: usize = 32;
+
 pub struct Ssh<'a> {
     /// The launcher starts on the first.
     pub hosts: &'a [String],
@@ -137,11 +139,16 @@ impl Backend for Ssh<'_> {
     fn records_so_far(&self, task: &Task) -> PathBuf {
         let copies = task.own_file("profile-so-far");
         let pack = format!("cd {}/{IN_A_RUN} && tar cf - *.rank", quote(self.folder));
-        for host in self.hosts.iter().filter(|_| std::fs::create_dir_all(&copies).is_ok()) {
+        let fetch = |host: &str| {
             let mut unpack = Command::new("tar");
-            // There may be none yet, and the next look tries again.
-            let _ =
-                pipe(&mut self.on(host, &pack), unpack.args(["xf", "-"]).current_dir(&copies), "");
+            pipe(&mut self.on(host, &pack), unpack.args(["xf", "-"]).current_dir(&copies), "")
+        };
+        // There may be none yet, and the next look tries again.
+        let _ = std::fs::create_dir_all(&copies);
+        for hosts in self.hosts.chunks(HOSTS_AT_ONCE) {
+            std::thread::scope(|scope| {
+                hosts.iter().for_each(|host| drop(scope.spawn(|| fetch(host))))
+            });
         }
         copies
     }

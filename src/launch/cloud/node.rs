@@ -55,11 +55,13 @@ pub fn write_files(
         )
     };
     let whole = |time: Seconds| format!("{:.0}", time.0.ceil());
+    let platform = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     let join = [
         ("login_key", &*login_key),
         ("setup", if is_reader { "" } else { &settings.setup }),
         ("is_disk_new", if cluster.disk.is_none() { "yes" } else { "" }),
         ("needs_mpi", if is_reader { "" } else { "yes" }),
+        ("profiler_is_for", if settings.is_profiled && !is_reader { &platform } else { "" }),
         ("needs_lifetime", if settings.no_lifetime { "" } else { "yes" }),
     ];
     let own_config = ssh_config(&in_folder("login_key"), &in_folder("known_hosts"));

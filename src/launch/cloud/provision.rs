@@ -7,7 +7,7 @@ use super::tofu::{self, Created, Tofu};
 use super::{guarded, node};
 use crate::catalog::{Catalog, Fabric, InstanceType, Market};
 use crate::error::{Error, ErrorKind, Result};
-use crate::job::{CloudName, Job};
+use crate::job::{Cloud, CloudName, Job};
 use crate::launch::interrupt;
 use crate::launch::task::{Order, Purpose, fresh_token};
 use crate::runs::Store;
@@ -77,7 +77,7 @@ impl Request<'_> {
             workload: job.name.clone(),
             place: Place { cloud, account: String::new(), region },
             zone: settings.zones.first().cloned().unwrap_or_default(),
-            settings: settings.clone(),
+            settings: Cloud { is_profiled: order.purpose.is_profiled(job), ..settings.clone() },
             readers: readers
                 .chain((order.market == Market::Spot).then(|| machine.clone()))
                 .collect(),

@@ -20,7 +20,7 @@ use super::staging::{self, RUNS_FOLDER};
 use super::task::{OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
 use crate::catalog::{Catalog, InstanceType};
 use crate::error::{Error, ErrorKind, Result};
-use crate::job::{BackendName, Job, Steps};
+use crate::job::{BackendName, Job};
 use crate::runs::Store;
 use crate::units::Dollars;
 use std::cell::{OnceCell, RefCell};
@@ -211,14 +211,9 @@ impl<'a> Session<'a> {
         for (name, text) in scripts.into_iter().chain(restart) {
             write_private(&folder.join(OWN_FOLDER).join(name), &text)?;
         }
-        // A lone rank exchanges nothing, so the profiler would find other steps in it.
-        let is_short =
-            |steps: &Steps| steps.share() < 1.0 && !(steps.stop && order.configuration.ranks == 1);
+        let steps = job.execution.steps.filter(|_| order.purpose == Purpose::Probe);
         let task = Task {
-            steps: job
-                .execution
-                .steps
-                .filter(|steps| order.purpose == Purpose::Probe && is_short(steps)),
+            steps: steps.and_then(|steps| steps.on(order.configuration.ranks)),
             token,
             order,
             site,
@@ -231,7 +226,7 @@ impl<'a> Session<'a> {
             flavour: launcher.flavour,
             timing: job.execution.timing.clone(),
         };
-        if profiled::is_wanted(job, task.order.purpose) {
+        if task.order.purpose.is_profiled(job) {
             profiled::install(&task)?;
         }
         let record =

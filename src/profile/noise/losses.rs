@@ -5,8 +5,8 @@ use crate::profile::curve::Spans;
 use crate::profile::format::Window;
 use crate::profile::record::{Record, share};
 
-/// A rank that is nearly always in calls shows too little of its stretches to scale up from.
-const MOST_IN_CALLS: f32 = 0.9;
+/// Sleep is a rank's own if this much of it shows in stretches that are asserted. Otherwise it may be waiting.
+const LEAST_IN_STRETCHES: f32 = 0.15;
 
 /// The slowdown that is put down to more work, on spans that are common to all ranks.
 pub struct Work {
@@ -27,6 +27,22 @@ pub struct Losses {
     pub in_messages: Vec<f32>,
 }
 
+/// A rank that is stopped in the stretches that are asserted is stopped in the rest, and in its calls.
+fn with_unasserted(stopped: &[f32], windows: &[Window]) -> Vec<f32> {
+    let mut asleep: Vec<u16> = windows.iter().map(|window| window.asleep).collect();
+    let usual = *asleep.select_nth_unstable(windows.len() / 4).1;
+    let rise = |i: usize| {
+        if windows[i].disk_kib > 0 { 0.0 } else { share(windows[i].asleep.saturating_sub(usual)) }
+    };
+    let whole = |i: usize| {
+        let around = i.saturating_sub(2)..windows.len().min(i + 3);
+        let is_own = stopped[around.clone()].iter().sum::<f32>()
+            > LEAST_IN_STRETCHES * around.map(rise).sum::<f32>();
+        if is_own { rise(i).max(stopped[i]) } else { stopped[i] }
+    };
+    (0..windows.len()).map(whole).collect()
+}
+
 impl Losses {
     pub fn of(record: &Record) -> Self {
         let (windows, spans) = (&record.windows, Spans::of(&record.windows));
@@ -41,17 +57,19 @@ impl Losses {
             part
         };
         for (i, window) in windows.iter().enumerate() {
-            let [delayed, asleep, calls] = [window.delayed, window.asleep, window.mpi].map(share);
+            let [delayed, asleep] = [window.delayed, window.asleep].map(share);
             take(&mut on_cpu[i], delayed);
             take(&mut in_files[i], delayed);
             let off_cpu = take(&mut on_cpu[i], asleep);
             if window.disk_kib > 0 {
                 in_files[i] += off_cpu;
             } else {
-                // A rank that is stopped is stopped in its calls too, in proportion.
-                let in_calls = off_cpu * calls / (1.0 - calls.min(MOST_IN_CALLS));
-                stopped[i] = off_cpu + take(&mut in_messages[i], in_calls.min(asleep - off_cpu));
+                stopped[i] = off_cpu;
             }
+        }
+        let stopped = with_unasserted(&stopped, windows);
+        for (i, stopped) in stopped.iter().enumerate() {
+            take(&mut in_messages[i], stopped * share(windows[i].mpi));
         }
         let slowed = without_heavy_steps(&on_cpu).zip(stopped).map(|(a, b)| a + b).collect();
         let repeats = |window: &Window| window.stretches.usual > 0 || window.messages.usual > 0;

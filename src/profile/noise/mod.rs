@@ -25,7 +25,7 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 
 /// A job that is 20% slower has lost a sixth of its time. The kernel's word needs no more proof.
-const STARVED: Standard = Standard { least_share: 0.09, least_windows: 2, may_be_work: false };
+const STARVED: Standard = Standard { least_share: 0.09, least_windows: 1, may_be_work: false };
 const SLOWED: Standard =
     Standard { least_share: 0.12, least_windows: SUSTAINED, may_be_work: true };
 const PARTS_OF_A_RUN: usize = 500;

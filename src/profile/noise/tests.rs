@@ -97,6 +97,9 @@ fn a_rank_that_is_kept_from_its_cpu_from_the_start_is_found_unless_the_job_crowd
     let more = |rank, _| only_if(rank == 0, More { delayed: 0.03, ..More::default() });
     assert!(noise(2, more)[0].is_starved);
     assert!(Findings::of(&world(9, 9, more)).noise.is_empty());
+    let mut threaded = world(2, 2, more).records;
+    threaded.iter_mut().for_each(|record| record.header.busy_cpus = 500);
+    assert!(Findings::of(&World::of(threaded).unwrap()).noise.is_empty());
 }
 
 #[test]
@@ -124,19 +127,29 @@ fn a_link_that_was_always_slow_is_no_spell_but_is_named() {
 }
 
 #[test]
+fn pages_that_a_hosts_ranks_share_count_once() {
+    let mut records = world(8, 4, |_, _| More::default()).records;
+    records
+        .iter_mut()
+        .for_each(|own| (own.header.peak_bytes, own.header.shared_bytes) = (5 << 30, 4 << 30));
+    assert_eq!(Profile::of(World::of(records).unwrap()).digest.total_memory_gib, Some(16.0));
+}
+
+#[test]
 fn work_is_not_noise() {
-    let cases: [(&str, &dyn Fn(u32, usize) -> More); 7] = [
-        ("a steady imbalance", &|rank, _| on_cpu(0.03 * rank as f32)),
-        ("a heavier phase", &|_, step| only_if(step >= 25, on_cpu(0.1))),
-        ("a drift", &|rank, step| only_if(rank == 0, on_cpu(0.0005 * step as f32))),
-        ("one long checkpoint", &|rank, step| only_if(rank == 0 && step == 30, asleep(5.0))),
-        ("irregular regridding", &|rank, step| {
+    type Job = fn(u32, usize) -> More;
+    let cases: [(&str, Job); 7] = [
+        ("a steady imbalance", |rank, _| on_cpu(0.03 * rank as f32)),
+        ("a heavier phase", |_, step| only_if(step >= 25, on_cpu(0.1))),
+        ("a drift", |rank, step| only_if(rank == 0, on_cpu(0.0005 * step as f32))),
+        ("one long checkpoint", |rank, step| only_if(rank == 0 && step == 30, asleep(5.0))),
+        ("irregular regridding", |rank, step| {
             only_if(rank == 0 && [20, 24, 33, 36, 44].contains(&step), on_cpu(1.0))
         }),
-        ("regular bursts", &|rank, step| {
+        ("regular bursts", |rank, step| {
             only_if(rank == 0 && step % 21 >= 13 && step % 21 < 17, on_cpu(0.1))
         }),
-        ("work that moves", &|rank, step| {
+        ("work that moves", |rank, step| {
             only_if(step >= 30, on_cpu([0.04, -0.04, 0.0, 0.0][rank as usize]))
         }),
     ];

@@ -69,7 +69,7 @@ calls! {
     Other, Prepares { is_send: false } => Recv_init "_c";
     Other, Starts => Start;
     Other, StartsMany => Startall;
-    Other, FreesRequest => Request_free;
+    Other, Frees => Request_free;
     Other, Nothing => Wait Waitall Waitany Waitsome Probe Mprobe;
     Poll, Nothing => Test Testall Testany Testsome Iprobe Improbe;
 
@@ -101,14 +101,14 @@ calls! {
     Other, ToNeighbours { shares: Counts, comm: 8 } => Neighbor_alltoallv Ineighbor_alltoallv;
     Other, ToNeighbours { shares: CountsAndTypes, comm: 8 } => Neighbor_alltoallw Ineighbor_alltoallw;
 
-    Other, Put { window: 7 } => Put Rput;
-    Other, Put { window: 8 } => Accumulate Raccumulate;
-    Other, Posted { has_source: true } => Get Rget;
+    Other, Put { window: 7 } => Put "_c" Rput "_c";
+    Other, Put { window: 8 } => Accumulate "_c" Raccumulate "_c";
+    Other, Got => Get "_c" Rget "_c";
     Other, Counted { count: 8 } => Get_accumulate Rget_accumulate;
     Other, Nothing => Fetch_and_op Compare_and_swap Win_fence Win_lock Win_unlock Win_lock_all
         Win_unlock_all Win_flush Win_flush_all Win_flush_local Win_flush_local_all Win_post Win_start
         Win_complete Win_wait Win_create Win_create_dynamic Win_allocate Win_allocate_shared;
-    Other, FreesRanks => Comm_free Comm_disconnect Win_free;
+    Other, Frees => Comm_free Comm_disconnect Win_free;
     Other, Nothing => Comm_dup Comm_split Comm_split_type Comm_create Comm_create_group Comm_spawn
         Cart_create Cart_sub Graph_create Dist_graph_create Dist_graph_create_adjacent Intercomm_create
         Intercomm_merge;

@@ -2,6 +2,7 @@
 
 pub const EPOCH: i32 = 0;
 const MONOTONIC: i32 = 1;
+pub const PROCESS_CPU: i32 = 2;
 pub const THREAD_CPU: i32 = 3;
 /// Long enough to know the counter's rate to about one part in 10,000.
 const CALIBRATION: u64 = 1_000_000;

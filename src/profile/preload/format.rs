@@ -10,7 +10,7 @@ pub const MOST_CALLS: usize = 256;
 pub const MOST_PEERS: usize = 512;
 pub const MOST_MARKS: usize = 64;
 /// Class 0 is for empty messages, and class `n` for those under `2^n` bytes.
-pub const SIZE_CLASSES: usize = 40;
+pub const SIZE_CLASSES: usize = 39;
 /// The whole of a window, in the unit of its shares.
 pub const WHOLE: u64 = 10_000;
 
@@ -37,7 +37,11 @@ pub struct Header {
     /// By its host's clock, since 1970.
     pub began: u64,
     pub peak_bytes: u64,
-    pub has_finished: u32,
+    pub has_finished: u8,
+    /// Most of its time in MPI was on other threads than the one that started MPI.
+    pub has_listener: u8,
+    /// The CPUs that all its threads would keep busy, in hundredths.
+    pub busy_cpus: u16,
     pub windows: u32,
     pub calls: u32,
     pub peers: u32,
@@ -47,6 +51,8 @@ pub struct Header {
     pub unrouted_bytes: u64,
     /// Sends and collectives.
     pub sizes: [u64; SIZE_CLASSES],
+    /// The part of its resident set that is in files or in shared memory.
+    pub shared_bytes: u64,
     pub steps: Steps,
 }
 

@@ -112,9 +112,10 @@ pub unsafe fn record(name: &Name, arguments: &mut Arguments) -> i32 {
         Payload::Received { status: place } if arguments[place] == rank.abi.no_status => {
             arguments[place] = status.as_mut_ptr() as Word;
         }
-        Payload::FreesRequest if arguments[0] != 0 => {
-            let key = payload::request_key(rank.abi.handle_in(arguments[0], 0));
-            rank.with_recorder(|recorder| recorder.peers.requests.remove(key));
+        Payload::Frees if arguments[0] != 0 => {
+            rank.with_recorder(|recorder| {
+                recorder.peers.forget(rank.abi.handle_in(arguments[0], 0))
+            });
         }
         _ => {}
     }

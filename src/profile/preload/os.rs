@@ -18,6 +18,7 @@ extern "C" {
     pub fn calloc(count: usize, size: usize) -> *mut u8;
     pub fn getenv(name: *const u8) -> *const u8;
     pub fn gethostname(name: *mut u8, size: usize) -> i32;
+    pub fn getpagesize() -> i32;
     pub fn getpid() -> i32;
     pub fn sched_getaffinity(process: i32, size: usize, cpus: *mut u64) -> i32;
     pub fn sched_yield() -> i32;

@@ -5,9 +5,8 @@
 
 use crate::format::MOST_PEERS;
 use crate::mpi::{self, Abi, MOST_NEIGHBOURS};
-use crate::peers::{Peers, Prepared, Scope};
+use crate::peers::{Peers, Prepared, Scope, key_of};
 use crate::symbols::{Arguments, Word};
-use crate::table::mixed;
 
 /// How a call says what goes to each of several ranks.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,11 +36,11 @@ pub enum Payload {
     },
     Starts,
     StartsMany,
-    FreesRequest,
-    FreesRanks,
+    Frees,
     Put {
         window: usize,
     },
+    Got,
     Counted {
         count: usize,
     },
@@ -74,7 +73,7 @@ impl Payload {
     pub fn fits_plain_form(self, arguments: &Arguments) -> bool {
         let places = match self {
             Self::Exchanged => [1, 6],
-            Self::Put { .. } => [1, 5],
+            Self::Put { .. } | Self::Got => [1, 5],
             Self::Counted { count } | Self::Reduced { count, .. } => [count; 2],
             Self::Gathered { .. }
             | Self::Scattered(_)
@@ -85,10 +84,6 @@ impl Payload {
         };
         places.iter().all(|i| arguments[*i] <= i32::MAX as Word)
     }
-}
-
-pub fn request_key(request: Word) -> u64 {
-    mixed(0, request as u64)
 }
 
 impl Call<'_> {
@@ -143,7 +138,7 @@ impl Call<'_> {
             true => self.message(peers, Scope::Comm(self.arguments[5])),
             false => Some(Prepared { bytes: self.posted(true), to: -1 }),
         };
-        let key = request_key(self.abi.handle_in(self.arguments[6], 0));
+        let key = key_of(self.abi.handle_in(self.arguments[6], 0));
         if let Some((prepared, entry)) =
             prepared.and_then(|own| Some((own, peers.requests.entry(key, 1)?)))
         {
@@ -153,7 +148,7 @@ impl Call<'_> {
 
     unsafe fn start(&self, peers: &mut Peers, requests: Word, count: i32) -> u64 {
         let start = |i| {
-            let key = request_key(self.abi.handle_in(requests, i as usize));
+            let key = key_of(self.abi.handle_in(requests, i as usize));
             let Prepared { bytes, to } = *peers.requests.get(key)?;
             if to >= 0 {
                 peers.send(to, bytes);
@@ -227,7 +222,7 @@ impl Call<'_> {
     pub unsafe fn measure(&self, payload: Payload, peers: &mut Peers) -> u64 {
         let arguments = self.arguments;
         match payload {
-            Payload::Nothing | Payload::FreesRequest => 0,
+            Payload::Nothing | Payload::Frees => 0,
             Payload::Sent { comm } => self.send(peers, Scope::Comm(arguments[comm])),
             Payload::Exchanged => self.send(peers, Scope::Comm(arguments[10])),
             Payload::Put { window } => self.send(peers, Scope::Window(arguments[window])),
@@ -236,6 +231,7 @@ impl Call<'_> {
                 let count = mpi::count_received(arguments[status], arguments[2]);
                 mpi::bytes(count.unwrap_or_else(|| self.count(1)), arguments[2])
             }
+            Payload::Got => self.posted(true),
             Payload::Posted { has_source } => self.posted(has_source),
             Payload::Prepares { is_send } => {
                 self.prepare(peers, is_send);
@@ -243,10 +239,6 @@ impl Call<'_> {
             }
             Payload::Starts => self.start(peers, arguments[0], 1),
             Payload::StartsMany => self.start(peers, arguments[1], self.int(0)),
-            Payload::FreesRanks => {
-                peers.forget_translations();
-                0
-            }
             Payload::Counted { count } => self.bytes(count),
             Payload::ToAll(shares) => {
                 let (comm, received) = if shares == Shares::Equal { (6, 4) } else { (8, 5) };

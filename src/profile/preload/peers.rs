@@ -13,6 +13,13 @@ pub enum Scope {
 }
 
 #[derive(Clone, Copy)]
+struct Group {
+    /// A handle that has been freed may come back for other ranks, and then has another era.
+    era: u64,
+    is_like_world: bool,
+}
+
+#[derive(Clone, Copy)]
 struct Translation {
     era: u64,
     rank: i32,
@@ -34,45 +41,75 @@ pub struct Peers {
     pub sizes: [u64; SIZE_CLASSES],
     pub requests: Table<Prepared, 4096>,
     translations: Table<Translation, 4096>,
-    /// A handle that has been freed may come back for other ranks, so each freeing starts a new era.
-    era: u64,
+    groups: Table<Group, 256>,
+    eras: u64,
+}
+
+pub fn key_of(handle: Word) -> u64 {
+    mixed(0, handle as u64)
+}
+
+/// What the table has under a key if that will do, or else a fresh value, which it then keeps.
+fn remembered<T: Copy, const N: usize>(
+    table: &mut Table<T, N>,
+    key: u64,
+    will_do: impl Fn(&T) -> bool,
+    work_out: impl FnOnce() -> T,
+) -> T {
+    match table.entry(key, 1) {
+        Some(known) if will_do(known) => *known,
+        Some(stale) => {
+            *stale = work_out();
+            *stale
+        }
+        None => work_out(),
+    }
 }
 
 impl Peers {
-    pub fn forget_translations(&mut self) {
-        self.era += 1;
-    }
-
-    fn remembered(&mut self, handle: Word, rank: i32, work_out: impl FnOnce() -> i32) -> i32 {
-        let era = self.era + 1;
-        match self.translations.entry(mixed(handle as u64, rank as u64), 1) {
-            Some(known) if known.era == era => known.rank,
-            Some(stale) => {
-                *stale = Translation { era, rank: work_out() };
-                stale.rank
-            }
-            None => work_out(),
-        }
+    /// For a request, a communicator or a window that is about to be freed.
+    pub fn forget(&mut self, handle: Word) {
+        self.requests.remove(key_of(handle));
+        self.groups.remove(key_of(handle));
     }
 
     /// Negative for no process, or for one of another world.
     #[inline]
     pub unsafe fn in_world(&mut self, abi: &Abi, scope: Scope, rank: i32) -> i32 {
-        match scope {
-            _ if rank < 0 => rank,
-            Scope::Comm(comm) => {
-                let comm = abi.handle(comm);
-                if comm == abi.world
-                    || self.remembered(comm, -1, || abi.is_like_world(comm).into()) == 1
-                {
-                    return rank;
-                }
-                self.remembered(comm, rank, || abi.in_world(mpi::group_of_destinations(comm), rank))
-            }
-            Scope::Window(window) => self.remembered(abi.handle(window), rank, || {
-                abi.in_world(mpi::group_of_window(window), rank)
-            }),
+        let (handle, is_comm) = match scope {
+            Scope::Comm(comm) => (abi.handle(comm), true),
+            Scope::Window(window) => (abi.handle(window), false),
+        };
+        if rank < 0 || handle == abi.world {
+            return rank;
         }
+        let Group { era, is_like_world } = remembered(
+            &mut self.groups,
+            key_of(handle),
+            |known| known.era > 0,
+            || {
+                self.eras += 1;
+                Group { era: self.eras, is_like_world: is_comm && abi.is_like_world(handle) }
+            },
+        );
+        if is_like_world {
+            return rank;
+        }
+        let translate = || {
+            let group = if is_comm {
+                mpi::group_of_destinations(handle)
+            } else {
+                mpi::group_of_window(handle)
+            };
+            Translation { era, rank: abi.in_world(group, rank) }
+        };
+        remembered(
+            &mut self.translations,
+            mixed(handle as u64, rank as u64),
+            |known| known.era == era,
+            translate,
+        )
+        .rank
     }
 
     pub fn count_message(&mut self, bytes: u64) {

@@ -38,6 +38,11 @@ pub struct Recorder {
     polling: u64,
     next_save: u64,
     last_save_took: u64,
+    /// The count after which a short probe has what it needs, or 0.
+    wanted_steps: u64,
+    main_thread: usize,
+    /// The time in calls of the other threads, less that of the main one.
+    lead_of_others: i64,
     header: Header,
     pub peers: Peers,
     timeline: Timeline,
@@ -63,11 +68,17 @@ impl Recorder {
         os::sched_getaffinity(0, core::mem::size_of_val(&header.cpus), header.cpus.as_mut_ptr());
         let (path, name) = (own.path.as_mut_ptr(), text!("%s/%d-%llx-%d.rank"));
         os::snprintf(path, LONGEST_PATH, name, folder, rank, header.began, os::getpid());
-        os::snprintf(own.path_of_flag.as_mut_ptr(), LONGEST_PATH, text!("%s/enough"), folder);
+        os::snprintf(
+            own.path_of_flag.as_mut_ptr(),
+            LONGEST_PATH,
+            text!("%s/%d.enough"),
+            folder,
+            rank,
+        );
         if let Some(count) = os::getenv(text!("MPICK_PROFILE_STEPS")).as_ref() {
-            own.steps.enough = os::strtoull(count, core::ptr::null_mut(), 10);
+            own.wanted_steps = os::strtoull(count, core::ptr::null_mut(), 10);
         }
-        own.peers.own_rank = rank;
+        (own.peers.own_rank, own.main_thread) = (rank, os::pthread_self());
         own.timeline.open_from(0, Usage::now());
         Some(own)
     }
@@ -95,6 +106,8 @@ impl Recorder {
         let start = event.start.max(self.last_end);
         let (work, time) = (start - self.last_end, event.end.saturating_sub(start));
         self.last_end = start + time;
+        self.lead_of_others +=
+            if os::pthread_self() == self.main_thread { -1 } else { 1 } * time as i64;
         let call = &mut self.calls[(place - 1) % MOST_CALLS];
         call.count += 1;
         call.bytes += event.bytes;
@@ -138,22 +151,21 @@ impl Recorder {
                 sums.early += time.saturating_sub(2 * stretch.quickest_call);
             }
         }
-        if work >= BRIEF && !self.steps.has_enough {
+        if work >= BRIEF {
             self.steps.add(site, work, event.start);
-            if self.steps.has_enough {
-                (self.timeline.due, self.next_save) = (0, 0);
-            }
         }
     }
 
     #[cold]
     unsafe fn close_window(&mut self, clock: &Clock) {
         self.timeline.close(self.last_end);
-        if self.last_end < self.next_save {
+        let has_enough = self.wanted_steps > 0 && self.steps.has_timed(self.wanted_steps);
+        if self.last_end < self.next_save && !has_enough {
             return;
         }
         self.save();
-        if self.steps.has_enough {
+        if has_enough {
+            self.wanted_steps = 0;
             os::write_file(self.path_of_flag.as_ptr(), []);
         }
         // Its own save must not pass for the program's use of the disk.
@@ -181,6 +193,9 @@ impl Recorder {
         (header.peers, header.windows) = (count as u32, windows.len() as u32);
         (header.sent_bytes, header.unrouted_bytes) = (peers.sent_bytes, peers.unrouted_bytes);
         (header.sizes, header.peak_bytes, header.check) = (peers.sizes, usage::peak_bytes(), 0);
+        (header.shared_bytes, header.busy_cpus) =
+            (usage::shared_bytes(), self.timeline.busy_cpus());
+        header.has_listener = (self.lead_of_others > 0).into();
         header.steps = *self.steps.steps().unwrap_or(&header.steps);
         let (calls, peers) = (&self.calls[..header.calls as usize], &self.listed_peers[..count]);
         let body = [words(windows), words(calls), words(peers)];

@@ -7,6 +7,10 @@ use crate::table::Table;
 
 /// A stretch under this part of the mean at its place only lies between two calls of one exchange.
 const LEAST_PART: u64 = 8;
+/// A briefer loop may be part of the set-up, and is too brief to time.
+const LEAST_LOOP: u64 = 1_000_000_000;
+/// In a loop in which a rank works for a smaller part of the time, it is being handed its input.
+const LEAST_WORK: u64 = 50;
 
 struct Place {
     seen: u64,
@@ -17,9 +21,6 @@ struct Place {
 
 pub struct StepFinder {
     places: Table<Place, 128>,
-    /// The count after which a short probe has what it needs, or 0.
-    pub enough: u64,
-    pub has_enough: bool,
 }
 
 fn mark(steps: &mut Steps, time: u64) {
@@ -38,21 +39,29 @@ impl StepFinder {
     #[inline]
     pub fn add(&mut self, place: u64, work: u64, time: u64) {
         let place = match self.places.entry(place, work) {
-            Some(place) if !self.has_enough => place,
-            _ => return,
+            Some(place) => place,
+            None => return,
         };
         place.work += if place.seen == 0 { 0 } else { work };
         place.seen += 1;
         if (work * LEAST_PART).saturating_mul(place.seen) >= place.work {
             mark(&mut place.steps, time);
-            // A lighter stretch may come round more often, and so get there first.
-            if place.steps.count == self.enough {
-                self.has_enough = self.steps().map_or(0, |steps| steps.count) >= self.enough;
-            }
         }
     }
 
+    fn heaviest(&self) -> Option<&Place> {
+        self.places.values().max_by_key(|place| place.work)
+    }
+
     pub fn steps(&self) -> Option<&Steps> {
-        self.places.values().max_by_key(|place| place.work).map(|place| &place.steps)
+        self.heaviest().map(|place| &place.steps)
+    }
+
+    /// Whether it has seen enough for a probe of so many steps.
+    pub fn has_timed(&self, count: u64) -> bool {
+        self.heaviest().map_or(false, |Place { work, steps, .. }| {
+            let lasted = steps.last.saturating_sub(steps.marks[0]);
+            steps.count >= count && lasted >= LEAST_LOOP && *work >= lasted / LEAST_WORK
+        })
     }
 }

@@ -39,6 +39,9 @@ pub struct Timeline {
     /// At its start.
     pub usage: Usage,
     pub sockets: Sockets,
+    /// So far: the CPU time of all threads, and the time in which the calling one was not kept from a CPU.
+    all_running: u64,
+    undelayed: u64,
     count: usize,
     windows: [Window; MOST_WINDOWS],
 }
@@ -52,6 +55,11 @@ fn share_of(part: u64, whole: u64) -> u16 {
 impl Timeline {
     pub fn windows(&self) -> &[Window] {
         &self.windows[..self.count.min(MOST_WINDOWS)]
+    }
+
+    /// In hundredths.
+    pub fn busy_cpus(&self) -> u16 {
+        share_of(self.all_running / 100, self.undelayed)
     }
 
     pub fn open_from(&mut self, start: u64, usage: Usage) {
@@ -89,6 +97,8 @@ impl Timeline {
             segments: sending.segments.min(u16::MAX.into()) as u16,
             resent: share_of(sending.resent, sending.segments),
         };
+        self.all_running += since(|own| own.all_running);
+        self.undelayed += span - delayed;
         self.count += 1;
         self.open_from(self.start + span, usage);
     }

@@ -22,6 +22,8 @@ extern "C" {
 pub struct Usage {
     pub thread: usize,
     pub running: u64,
+    /// Of all threads.
+    pub all_running: u64,
     pub queued: u64,
     pub sleeps: u64,
     pub disk_bytes: u64,
@@ -37,17 +39,21 @@ pub unsafe fn peak_bytes() -> u64 {
     resources(PROCESS)[PEAK_KIB] << 10
 }
 
+pub unsafe fn shared_bytes() -> u64 {
+    figure_in(text!("/proc/self/statm"), 2) * os::getpagesize() as u64
+}
+
 pub unsafe fn disk_bytes() -> u64 {
     let own = resources(THREAD);
     (own[BLOCKS_IN] + own[BLOCKS_OUT]) * 512
 }
 
-/// The second figure of `schedstat`, or 0 where the kernel keeps none.
-unsafe fn time_queued() -> u64 {
-    let (mut line, mut rest) = ([0; 80], core::ptr::null());
-    os::read_file(text!("/proc/thread-self/schedstat"), &mut line[..79]);
-    os::strtoull(line.as_ptr(), &mut rest, 10);
-    os::strtoull(rest, &mut rest, 10)
+/// Counting from 0. It is 0 where the kernel keeps no such file.
+unsafe fn figure_in(path: *const u8, place: usize) -> u64 {
+    let mut line = [0; 80];
+    os::read_file(path, &mut line[..79]);
+    let mut rest = line.as_ptr();
+    (0..=place).fold(0, |_, _| os::strtoull(rest, &mut rest, 10))
 }
 
 impl Usage {
@@ -55,7 +61,8 @@ impl Usage {
         Self {
             thread: os::pthread_self(),
             running: clock::read(clock::THREAD_CPU),
-            queued: time_queued(),
+            all_running: clock::read(clock::PROCESS_CPU),
+            queued: figure_in(text!("/proc/thread-self/schedstat"), 1),
             sleeps: resources(THREAD)[SLEEPS],
             disk_bytes: disk_bytes(),
         }

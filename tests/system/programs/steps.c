@@ -1,5 +1,6 @@
 /* A solver's loop: work, a halo exchange and a reduction in each step. Options are NAME=NUMBER:
  *   steps, work (thousands of operations a step), halo (doubles), start (steps' worth of set-up),
+ *   chunks (of input, which rank 0 works on and hands out before the loop),
  *   skew (percent more work on the last rank), heavy and every (so many steps' work on rank 0 every so
  *   many steps), phase (the step from which all ranks have twice the work), write (doubles a step, by
  *   MPI-IO), and slow (the step from which the last rank's work takes twice as long). */
@@ -38,6 +39,10 @@ int main(int argc, char **argv) {
   if (rank == ranks - 1) work += work * option("skew", 0) / 100;
   if (write) MPI_File_open(MPI_COMM_WORLD, "steps.out", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
   compute(work * option("start", 0));
+  for (long chunk = option("chunks", 0); chunk > 0; chunk--) {
+    compute(rank == 0 ? 10 * work : work / 100);
+    MPI_Bcast(out, halo, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  }
   for (long step = 0; step < steps; step++) {
     compute(work * (1 + (step >= phase) + (step >= slow) + (rank == 0 && step % every == every - 1) * heavy));
     for (int side = 1; side >= -1; side -= 2)

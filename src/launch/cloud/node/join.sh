@@ -74,6 +74,8 @@ main() {
     shift
   done
   for job in "${jobs[@]}"; do wait "$job"; done
+  # Without a compiler, the runs are only timed.
+  [ "${profiler_is_for:-linux $(uname -m)}" = "linux $(uname -m)" ] || has rustc || install_packages 'rustc gcc' 'rust gcc' || true
   for name in "${names[@]:1}"; do ssh "$name" sudo touch /etc/mpick/ready & marks+=($!); done
   for job in "${marks[@]}"; do wait "$job"; done
   printf '%s\n' "${names[@]:1}" | sudo tee /etc/mpick/peers >/dev/null
