@@ -210,7 +210,7 @@ fn judge(task: &Task, ending: Option<&Ending>, profiled: Option<&Profiled>) -> R
                 .steps
                 .zip(profiled)
                 .and_then(|(steps, own)| Some(short(steps, own.full_run_of_stopped(steps)?)));
-            return full.ok_or_else(|| "most of its ranks made too few steps for a short probe; raise `probe` under [steps]".to_owned());
+            return full.ok_or_else(|| "it was stopped in a loop that most of its ranks were not in; raise `warm_up` and `probe` under [steps]".to_owned());
         }
         _ => {}
     }

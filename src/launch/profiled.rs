@@ -26,6 +26,8 @@ pub struct Profiled {
     /// From the launcher's start to the end of `MPI_Init`.
     start_up: f64,
     has_listeners: bool,
+    /// Most ranks have said that they have made a probe's steps.
+    has_enough: bool,
 }
 
 impl Profiled {
@@ -34,13 +36,22 @@ impl Profiled {
         let folder = Some(task.folder.join(IN_A_RUN)).filter(|folder| folder.is_dir())?;
         let Some(world) = World::read(&folder) else {
             let profile = Profile::timing_alone(folder.join("loads").exists());
-            return Some(Self { profile, clock: None, start_up: 0.0, has_listeners: false });
+            return Some(Self {
+                profile,
+                clock: None,
+                start_up: 0.0,
+                has_listeners: false,
+                has_enough: false,
+            });
         };
+        let ready = folder.read_dir().into_iter().flatten().flatten();
+        let ready = ready.filter(|file| file.path().extension().is_some_and(|own| own == "enough"));
         // The first rank is on the launcher's host, so the two have one clock.
         let start_up = task.began().map_or(0.0, |began| (world.began() - began).max(0.0));
         Some(Self {
             clock: StepClock::of(&world),
             start_up,
+            has_enough: 2 * ready.count() > world.records.len(),
             has_listeners: world.has_listeners(),
             profile: Profile::of(world),
         })
@@ -62,7 +73,7 @@ impl Profiled {
 
     /// For a probe that mpick stopped, whose steps are the profiler's own.
     pub fn full_run_of_stopped(&self, steps: Steps) -> Option<f64> {
-        let clock = self.clock.as_ref()?;
+        let clock = self.clock.as_ref().filter(|_| self.has_enough)?;
         let count = clock.count() as f64;
         let pace = clock.pace(steps.steady_among(clock.count())?.into());
         let left = (f64::from(steps.full.get()) - count).max(0.0);

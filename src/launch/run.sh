@@ -20,9 +20,11 @@ mpick_end_after() {
 # A rank with a role of its own may get there long before the rest, or never.
 mpick_enough_steps() {
   shopt -s nullglob
-  until ready=(.mpick/profile/*.enough) ranks=(.mpick/profile/*.rank) && ((${#ready[@]} > 0 && 2 * ${#ready[@]} >= ${#ranks[@]})); do
+  until ready=(.mpick/profile/*.enough) ranks=(.mpick/profile/*.rank) && ((2 * ${#ready[@]} > ${#ranks[@]})); do
     sleep 0.2
   done
+  # For those on hosts that do not share the folder.
+  sleep 0.5
 }
 # Waits for the last background job, and ends it after $1 seconds if that is given.
 mpick_watch() {

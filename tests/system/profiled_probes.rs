@@ -101,18 +101,14 @@ fn a_folder_with_a_space_in_its_name_is_profiled() {
 }
 
 #[test]
-fn a_loop_that_hands_out_the_input_does_not_stop_a_probe() {
-    let hosts = "backend = 'ssh'\nssh.hosts = { red = ['host1', 'host2', 'host3'], blue = ['host2', 'host3', 'host4'] }";
-    let sandbox = job(
-        "steps",
-        "openmpi",
-        &format!(
-            "command = './steps steps=1000000 chunks=80'\n{hosts}\n[steps]\nfull = 1000000\nprobe = 30\nstop = true"
-        ),
-    );
-    let run = &sandbox.list("probe --yes --probes 4 --nodes 3", "runs")[0];
-    assert!(
-        sandbox.json(&format!("profile --read {}", run["source"]))["calls"]["MPI_Sendrecv"]
-            .is_object()
-    );
+fn a_loop_that_hands_out_the_input_is_never_timed_as_the_steps() {
+    let command = "command = './steps steps=1000000 chunks=200'\nsteps = { full = 1000000, probe = 30, stop = true }";
+    let slurm = "backend = 'slurm'\nslurm.types = { red = { constraint = 'red', nodes = 2 }, blue = { constraint = 'blue', nodes = 2 } }";
+    let sandbox = job("steps", "mpich", &format!("{command}\n{slurm}"));
+    let profile = sandbox.json(&format!("profile --read {}", probes(&sandbox)[0]["source"]));
+    assert!(profile["calls"]["MPI_Sendrecv"].is_object());
+    // Here the first host sees only rank 0, which is all that works in that loop.
+    let sandbox =
+        job("steps", "openmpi", &format!("{command}\n{ON_HOSTS}").replace("=200", "=100000"));
+    sandbox.refuses("probe --yes --nodes 2", 4, "most of its ranks were not in");
 }

@@ -40,7 +40,7 @@ int main(int argc, char **argv) {
   if (write) MPI_File_open(MPI_COMM_WORLD, "steps.out", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
   compute(work * option("start", 0));
   for (long chunk = option("chunks", 0); chunk > 0; chunk--) {
-    compute(rank == 0 ? 10 * work : work / 100);
+    if (rank == 0) compute(10 * work);
     MPI_Bcast(out, halo, MPI_DOUBLE, 0, MPI_COMM_WORLD);
   }
   for (long step = 0; step < steps; step++) {
