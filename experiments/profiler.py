@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What the profiler costs a job, and how long a large profile takes to analyse.
+"""What the profiler costs a job, how well its steps forecast a run, and how long a large profile takes to analyse.
 
 Needs root, iproute2, the programs of applications.py, EZTrace, Valgrind and GNU time. All but `instructions` need two
 idle cores.
@@ -13,7 +13,6 @@ import statistics
 import struct
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,7 +22,6 @@ from hosts import FOLDER, LOCAL_LAUNCHER, run
 from program import ROOT, binary, print_table
 
 LOOPS = ["`MPI_Allreduce`", "`MPI_Irecv`, `MPI_Isend`, `MPI_Waitall`", "`MPI_Allreduce` after work"]
-PAIRS = 10
 RANKS = 16_384
 
 
@@ -103,23 +101,34 @@ def instructions(mpick: Path) -> None:
     print_table(["Program", "Calls", "Instructions outside MPI", "Added"], rows())
 
 
-def paired(mpick: Path) -> None:
-    def seconds(*command: object) -> float:
-        start = time.perf_counter()
-        run(*command)
-        return time.perf_counter() - start
+def stopped(mpick: Path) -> None:
+    """A full run's time as forecast by probes that are stopped after a tenth of the profiler's steps."""
 
     def rows() -> Iterator[list[str]]:
-        for name, command in applications.prepare(FOLDER).items():
-            plain = [*LOCAL_LAUNCHER, *command]
-            profiled = [mpick, "profile", "--", *plain]
-            changes = []
-            for pair in range(PAIRS):
-                first, second = (seconds(*profiled) if (pair + turn) % 2 == 0 else seconds(*plain) for turn in range(2))
-                changes.append((second / first if pair % 2 else first / second) - 1)
-            yield [name, f"{statistics.median(changes):+.1%}", f"{statistics.stdev(changes) / PAIRS**0.5:.1%}"]
+        for name, command in applications.prepare(FOLDER, length=3).items():
+            run(mpick, "profile", "-o", "profile.json", "--", *LOCAL_LAUNCHER, *command)
+            whole = json.loads((FOLDER / "profile.json").read_text())
+            count = whole["step"]["count"]
+            job = f"""name = "{name}"
+                command = "{" ".join(command)}"
+                inputs = ["in.lj", "si.in", "water.tpr"]
+                mpi = {{ launcher = "mpirun.openmpi", args = ["--allow-run-as-root", "--mca", "pml", "ob1"] }}
+                steps = {{ full = {count}, probe = {count // 10}, stop = true }}
+                # It does nothing, and so gives several probes of one configuration.
+                factors.turn = [1, 2]"""
+            (FOLDER / "mpick.toml").write_text(job)
+            probes = json.loads(run(mpick, "probe", "--yes", "--ranks", 2, "--store", "store", "--format", "json"))["runs"]
+            forecast = statistics.median(probe["seconds"] for probe in probes)
+            took = statistics.median(float(probe["details"]["wall_seconds"]) for probe in probes)
+            yield [
+                name,
+                f"{count:,}",
+                f"{whole['wall_seconds']:.1f} s",
+                f"{took:.1f} s",
+                f"{forecast / whole['wall_seconds'] - 1:+.1%}",
+            ]
 
-    print_table(["Program", f"Median change in {PAIRS} pairs", "Standard error"], rows())
+    print_table(["Program", "Steps found", "Full run", "Probe", "Error of the forecast"], rows())
 
 
 def generate(folder: Path, peers: int) -> None:
@@ -166,7 +175,7 @@ def analysis(mpick: Path) -> None:
 
 
 def main() -> None:
-    parts = {"per-call": per_call, "instructions": instructions, "paired": paired, "analysis": analysis}
+    parts = {"per-call": per_call, "instructions": instructions, "stopped": stopped, "analysis": analysis}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--binary", type=Path, help="in place of a release build")
