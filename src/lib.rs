@@ -20,5 +20,6 @@ pub mod sheet;
 pub mod space;
 pub mod text_file;
 pub mod training;
+pub mod tune;
 pub mod units;
 mod worded;

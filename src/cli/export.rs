@@ -1,6 +1,7 @@
 use super::cloud::CloudArgs;
 use super::output;
 use super::pick::LimitArg;
+use super::place_ranks_run::{PlaceArg, place};
 use super::pool_export::PoolExport;
 use super::question::QuestionArgs;
 use mpick::error::{Error, Result};
@@ -50,6 +51,8 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     subnet: Option<String>,
     #[command(flatten)]
+    placing: PlaceArg,
+    #[command(flatten)]
     cloud: CloudArgs,
     #[command(flatten)]
     limit: LimitArg,
@@ -89,6 +92,7 @@ impl Args {
         }
         let question = self.question.load(|job| {
             self.cloud.apply(job);
+            self.placing.apply(job);
             // A campus cloud's flavours may be listed under any provider.
             if backend == BackendName::Cloud && !matches!(self.target, Target::Heat) {
                 job.execution.backend = Some(backend);
@@ -100,7 +104,11 @@ impl Args {
             ));
         }
         let session = Session::new(&question.job, &question.catalog, question.folder(), backend)?;
-        let order = self.limit.order(&question)?;
+        let mut order = self.limit.order(&question)?;
+        // ParallelCluster runs no job, and a map may not fit in Heat's user data.
+        if !matches!(self.target, Target::Parallelcluster | Target::Heat) {
+            place(&question, &mut order);
+        }
         if !matches!(self.target, Target::Tofu) {
             let format = format.unwrap_or(ExportFormat::Shell(backend));
             return output::print_script(&session.export(&order, &format)?);

@@ -26,6 +26,10 @@ mod outcomes;
 mod output;
 mod overrides;
 mod pick;
+mod place;
+mod place_ranks;
+mod place_ranks_nodes;
+mod place_ranks_run;
 mod plan;
 mod pool;
 mod pool_export;
@@ -75,6 +79,7 @@ enum Command {
     Cleanup(status::CleanupArgs),
     Profile(profile::Args),
     Network(network::Args),
+    Place(place::Args),
     Budget(budget::Args),
     Pool(pool::Args),
     PoolHook(pool_export::HookArgs),
@@ -103,6 +108,7 @@ pub fn run() -> ExitCode {
             Err(error) => Err(error),
         },
         Command::Network(args) => args.run(),
+        Command::Place(args) => args.run(),
         Command::Budget(args) => args.run(),
         Command::Pool(args) => args.run(),
         Command::PoolHook(args) => args.run(),

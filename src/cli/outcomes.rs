@@ -2,7 +2,7 @@
 
 use super::output;
 use super::runs::RunRecord;
-use mpick::launch::Outcome;
+use mpick::launch::{Outcome, was_followed};
 use mpick::runs::Run;
 
 /// One line: the time beside its forecast, or what went wrong.
@@ -26,7 +26,12 @@ pub fn line(outcome: &Outcome) -> String {
         (Err(cause), None) => format!("finished, but its time is not stored, as {cause}"),
         (_, trouble) => trouble.unwrap_or_default(),
     };
-    format!("{}: {how}{cost}", order.configuration)
+    let placing = match was_followed(&outcome.task) {
+        Some(true) => ", with its ranks placed",
+        Some(false) => ", with its ranks in blocks, as the launcher did not follow the map",
+        None => "",
+    };
+    format!("{}: {how}{cost}{placing}", order.configuration)
 }
 
 pub fn tell(outcome: &Outcome) {

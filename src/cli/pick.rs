@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 /// A scheduler's wall limit, as a factor on the top of the forecast and a time on top of that.
 const LIMIT_MARGIN: (f64, Seconds) = (1.5, Seconds(600.0));
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct LimitArg {
     /// The wall limit for a scheduler or a cloud's nodes [default: 1.5 times the upper end of the forecast, and 10m]
     #[arg(long, value_name = "TIME")]

@@ -3,6 +3,7 @@ use super::consent::YesArg;
 use super::outcomes;
 use super::output::{self, Format};
 use super::pick::LimitArg;
+use super::place_ranks_run::{PlaceArg, place};
 use super::question::{Question, QuestionArgs};
 use super::runs::print_runs;
 use mpick::error::{Error, ErrorKind, Result};
@@ -38,6 +39,8 @@ pub struct Args {
     #[arg(long, value_name = "DOLLARS")]
     max_spend: Option<Dollars>,
     #[command(flatten)]
+    placing: PlaceArg,
+    #[command(flatten)]
     cloud: CloudArgs,
     #[command(flatten)]
     consent: YesArg,
@@ -72,6 +75,7 @@ fn own_runs(session: &Session, store: &mut Store, question: &Question) -> Result
 
 /// The first of the choices that there is room for.
 fn start(
+    question: &Question,
     session: &Session,
     store: &mut Store,
     choices: Vec<Order>,
@@ -81,9 +85,10 @@ fn start(
     loop {
         let room = Dollars(spend.0 - session.overhead(store)?.0);
         let order = choices.next().expect("there is a pick, and another only after a look ahead");
-        match (session.start(store, order, room), choices.peek()) {
+        match (session.start(store, order, room), choices.peek_mut()) {
             (Err(error), Some(next)) if error.kind() == ErrorKind::Shortage => {
                 output::warn(&format!("{error}\nTrying {} instead.", next.configuration));
+                place(question, next);
             }
             (started, _) => return started,
         }
@@ -111,6 +116,7 @@ impl Args {
         let spend = Dollars(choices.iter().map(|order| order.worst_cost().0).fold(0.0, f64::max));
         let spend = self.max_spend.unwrap_or(spend);
         output::tell(&prospect(&choices[0]));
+        place(question, &mut choices[0]);
         if session.creates_nodes() {
             let others = choices[1..]
                 .iter()
@@ -139,11 +145,13 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let (question, backend) = self.question.load_to_run(|job| {
             self.cloud.apply(job);
+            self.placing.apply(job);
             job.execution.profile = self.profile.then_some(true).or(job.execution.profile);
         })?;
         let session = Session::new(&question.job, &question.catalog, question.folder(), backend)?;
         if self.dry_run {
-            let order = self.limit.order(&question)?;
+            let mut order = self.limit.order(&question)?;
+            place(&question, &mut order);
             output::tell(&format!(
                 "{} This would run on {backend}, in a fresh copy of the job's files:",
                 prospect(&order)
@@ -156,7 +164,7 @@ impl Args {
         let task = match running.into_iter().next() {
             None => {
                 let (choices, spend) = self.agree(&session, &question, backend)?;
-                start(&session, &mut store, choices, spend)
+                start(&question, &session, &mut store, choices, spend)
             }
             Some(task) => {
                 output::tell(

@@ -1,4 +1,4 @@
-//! Which of a job's profiled runs its page shows.
+//! Which of a job's profiled runs its page shows, and which its ranks are placed by.
 
 use super::question::Question;
 use mpick::configuration::Configuration;
@@ -22,12 +22,41 @@ fn of_todays_version(question: &Question) -> impl Iterator<Item = &Run> {
     finished.filter(move |run| Some((&run.fingerprint, run.work_size)) == today)
 }
 
+/// An imported run's source is a file, whatever details it came with.
+fn with_folders(question: &Question) -> impl Iterator<Item = &Run> {
+    of_todays_version(question).filter(|run| Path::new(&run.source).is_dir())
+}
+
+/// The profiles whose traffic should be the pick's too, each with its folder's name. Those on as many
+/// nodes come first, and then the latest.
+pub fn with_ranks_of<'a>(
+    question: &'a Question,
+    pick: &Configuration,
+) -> impl Iterator<Item = (Profile, String)> + use<'a> {
+    let job = &question.job;
+    // A job that is told of its nodes may divide its work by them.
+    let minds_nodes =
+        ["{nodes}", "{ranks_per_node}", "MPICK_NODES", "MPICK_RANKS_PER_NODE"].iter().any(|name| {
+            [&job.command, &job.execution.prepare, &job.execution.setup]
+                .iter()
+                .any(|own| own.contains(name))
+        });
+    let alike = with_folders(question).filter(|Run { configuration: own, .. }| {
+        (own.ranks, &own.factors) == (pick.ranks, &pick.factors)
+            && (own.nodes == pick.nodes || !minds_nodes)
+    });
+    let mut alike: Vec<_> = alike.collect();
+    alike.sort_by_key(|run| run.configuration.nodes == pick.nodes);
+    alike.into_iter().rev().filter_map(|run| {
+        let folder = Path::new(&run.source);
+        Some((Profile::read(folder).ok()?, folder.file_name()?.display().to_string()))
+    })
+}
+
 /// The pick's, or else the noisiest or the latest, with a sentence that says which it is. Runs whose
 /// records have gone are passed over.
 pub fn profile(question: &Question, pick: Option<&Configuration>) -> Option<(Profile, String)> {
-    // An imported run's source is a file, whatever details it came with.
-    let own = of_todays_version(question).filter(|run| Path::new(&run.source).is_dir());
-    let profiled = own.filter_map(|run| {
+    let profiled = with_folders(question).filter_map(|run| {
         let digest = Digest::read(&run.details);
         let (is_pick, noise) = (pick == Some(&run.configuration), digest.noise_fraction);
         digest.mpi_fraction.map(|_| (is_pick, noise.unwrap_or(0.0), run))

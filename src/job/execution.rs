@@ -60,6 +60,14 @@ pub struct Mpi {
     pub flavour: Option<Flavour>,
     pub args: Vec<String>,
     pub pin: Option<bool>,
+    /// Whether a full run's ranks may be placed by a profile's traffic.
+    pub place: Option<bool>,
+}
+
+impl Mpi {
+    pub fn is_pinned(&self) -> bool {
+        self.pin.unwrap_or(true)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

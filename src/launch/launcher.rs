@@ -23,6 +23,14 @@ pub enum Hosts<'a> {
     File(&'a str),
 }
 
+/// How ranks are shared out among the hosts.
+#[derive(Clone, Copy)]
+pub enum Ranks<'a> {
+    InBlocks,
+    /// By the map that these flags name. For Open MPI they bind the ranks too.
+    Mapped(&'a str),
+}
+
 /// Whether a program that loads these libraries is built with Open MPI, if it loads a known MPI.
 /// MPICH and Intel MPI share an ABI and a start-up protocol.
 pub fn is_open_mpi(libraries: &str) -> Option<bool> {
@@ -84,25 +92,30 @@ impl Launcher {
         configuration: &Configuration,
         cores: u32,
         hosts: &Hosts,
+        sharing: Ranks,
         variables: &[&str],
     ) -> String {
         let (ranks, per_node) = (configuration.ranks, configuration.ranks_per_node());
         let threads = configuration::threads(&configuration.factors);
         let cpus = configuration.threads_per_node();
-        let (is_pinned, uses_threads) = (mpi.pin.unwrap_or(true), cpus > cores);
+        let (is_pinned, uses_threads) = (mpi.is_pinned(), cpus > cores);
         let unit = if uses_threads { "hwthread" } else { "core" };
         let mut words = vec![quote(&self.program), format!("-np {ranks}")];
+        let share = |in_blocks: String| match sharing {
+            Ranks::InBlocks => in_blocks,
+            Ranks::Mapped(flags) => flags.to_owned(),
+        };
         if self.flavour == Flavour::OpenMpi {
             let each =
                 if threads > 1 && is_pinned { format!(":PE={threads}") } else { String::new() };
             words.extend(uses_threads.then(|| "--use-hwthread-cpus".to_owned()));
-            words.push(format!(
+            words.push(share(format!(
                 "--map-by ppr:{per_node}:node{each} --bind-to {}",
                 if is_pinned { unit } else { "none" }
-            ));
+            )));
             words.extend(variables.iter().map(|name| format!("${{{name}+-x {name}}}")));
         } else {
-            words.push(format!("-ppn {per_node}"));
+            words.push(share(format!("-ppn {per_node}")));
             words.push(match (self.flavour, is_pinned) {
                 (Flavour::Intel, false) => "-genv I_MPI_PIN 0".to_owned(),
                 (Flavour::Intel, true) if uses_threads => {

@@ -2,12 +2,13 @@
 
 use super::cloud::Fate;
 use super::launcher::is_open_mpi;
+use super::mapped::was_followed;
 use super::profiled::Profiled;
 use super::staging::OWN_LOGS;
 use super::task::{OUTPUT, Purpose, Task};
 use crate::job::{Flavour, Steps};
 use crate::profile::Profile;
-use crate::runs::{Failure, Log, MOST_LOG_MIB, Run, Status, StepTimes};
+use crate::runs::{Failure, Log, MOST_LOG_MIB, PLACED, Run, Status, StepTimes};
 use crate::text_file;
 use crate::units::{Dollars, Seconds};
 use std::path::PathBuf;
@@ -325,6 +326,7 @@ impl Outcome {
                 .into_iter()
                 .zip(range.map(|end| format!("{:.3}", end.0)))
         }));
+        details.extend((was_followed(&task) == Some(true)).then(|| (PLACED, "true".to_owned())));
         let profiled = Profiled::of(&task);
         let mut run = judge(&task, ending.as_ref(), profiled.as_ref());
         let is_done = task.order.purpose == Purpose::Full

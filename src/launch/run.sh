@@ -49,6 +49,7 @@ mv output.log .mpick/prepare.log
 [ ! -d .mpick/profile ] || sh .mpick/profile/load.sh || [ ! -e .mpick/profile/steps ] ||
   finish unstoppable 0 "$end" "$end"
 
+@TRY_MAP@
 @COUNT_TRAFFIC@
 begin=$(date +%s.%N)
 echo "$begin" >.mpick/began

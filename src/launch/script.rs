@@ -1,7 +1,8 @@
 //! The shell script of one run. Every backend executes the same one, and an export is the same
 //! without its bookkeeping.
 
-use super::launcher::{Hosts, Launcher};
+use super::launcher::{Hosts, Launcher, Ranks};
+use super::mapped;
 use super::node_layout::node_command;
 use super::placeholders::{self, Value};
 use super::shell::quote;
@@ -77,22 +78,35 @@ impl Script<'_> {
         placeholders::expand(&self.job.execution.prepare, &self.values())
     }
 
-    pub fn launch(&self, hosts: &Hosts, wrapper: &str) -> String {
+    pub fn launcher_line(&self, hosts: &Hosts, sharing: Ranks) -> String {
         let (values, execution) = (self.values(), &self.job.execution);
         let of_setup =
             if execution.setup.is_empty() { &[][..] } else { &["PATH", "LD_LIBRARY_PATH"] };
         let variables = values.iter().map(|own| own.variable.as_str()).chain(["OMP_NUM_THREADS"]);
         let variables: Vec<&str> = variables.chain(of_setup.iter().copied()).collect();
-        let line = self.launcher.line(
+        self.launcher.line(
             &execution.mpi,
             &self.order.configuration,
             self.kind.cores.0,
             hosts,
+            sharing,
             &variables,
-        );
+        )
+    }
+
+    /// The lines that must come before `launch`, which are none without a map.
+    pub fn trial_of_map(&self, hosts: &Hosts, folder: &str) -> String {
+        self.order.map.as_ref().map_or(String::new(), |map| mapped::trial(self, map, hosts, folder))
+    }
+
+    pub fn launch(&self, hosts: &Hosts, wrapper: &str) -> String {
+        let line = match self.order.map {
+            Some(_) => mapped::LAUNCHER.to_owned(),
+            None => self.launcher_line(hosts, Ranks::InBlocks),
+        };
         // A command that starts with more of the launcher's flags has no place for a wrapper.
         let wrapper = if self.job.command.starts_with('-') { "" } else { wrapper };
-        format!("{line} {wrapper}{}", placeholders::expand(&self.job.command, &values))
+        format!("{line} {wrapper}{}", placeholders::expand(&self.job.command, &self.values()))
     }
 
     /// A full run is never cut off by mpick, since that would lose its work.
@@ -122,6 +136,8 @@ impl Script<'_> {
             "@OR_RESTART@" => self.or_restart(),
             "@ENVIRONMENT@" => Some(self.environment()),
             "@PREPARE@" => Some(self.prepare()),
+            "@TRY_MAP@" => Some(self.trial_of_map(&site.hosts(), mapped::IN_A_RUN))
+                .filter(|own| !own.is_empty()),
             "exec @LAUNCH@" => {
                 Some(format!("exec {}", self.launch(&site.hosts(), "sh .mpick/rank.sh ")))
             }

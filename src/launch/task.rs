@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::job::{BackendName, Fingerprint, Flavour, Job, Steps, Timing};
 use crate::runs::Store;
 use crate::space::{Candidate, Space};
+use crate::tune::ranks::RankMap;
 use crate::units::{Dollars, Seconds};
 use crate::worded::worded;
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,9 @@ pub struct Order {
     /// Where in the catalog a measured network is to go.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network_of: Option<NetworkOf>,
+    /// Only the run's script needs it, so it is not stored.
+    #[serde(skip)]
+    pub map: Option<RankMap>,
 }
 
 fn on_demand() -> Market {
@@ -128,6 +132,7 @@ impl Order {
             standby: job.execution.standby() + restarting,
             restarts,
             network_of: None,
+            map: None,
         }
     }
 

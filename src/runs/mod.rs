@@ -25,6 +25,9 @@ use crate::units::Seconds;
 use crate::worded::worded;
 use std::collections::BTreeMap;
 
+/// The detail of a run whose ranks followed a map.
+pub const PLACED: &str = "ranks_placed";
+
 worded! {
     Status as "status" {
         Ok = "ok" | "success" | "succeeded" | "completed" | "complete" | "done" | "finished",
@@ -81,6 +84,10 @@ impl Run {
         };
         self.configuration.factors = factors.levels_of(said);
         self
+    }
+
+    pub fn is_placed(&self) -> bool {
+        self.details.get(PLACED).is_some_and(|said| said.eq_ignore_ascii_case("true"))
     }
 
     pub fn new(configuration: Configuration, status: Status, seconds: Option<Seconds>) -> Self {

@@ -13,6 +13,7 @@ mod import;
 mod learning;
 mod logs;
 mod network;
+mod place_ranks;
 mod plan;
 mod pool;
 mod probe;

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use std::process::Command;
 
 const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/system/programs");
-const MPIS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/mpis");
+pub const MPIS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/mpis");
 /// Intel's run time has no headers, and shares MPICH's interface.
-const FOR_INTEL: &str = "-I/usr/include/x86_64-linux-gnu/mpich -L$MPI/lib -Wl,-rpath,$MPI/lib";
+pub const FOR_INTEL: &str = "-I/usr/include/x86_64-linux-gnu/mpich -L$MPI/lib -Wl,-rpath,$MPI/lib";
 
 /// `build` is shell text, which finds the sources in $PROGRAMS and any MPI of install.sh in $MPI.
-fn built(mpi: &str, build: &str) -> Sandbox {
+pub fn built(mpi: &str, build: &str) -> Sandbox {
     let mut sandbox = Sandbox::empty();
     let prefix = format!("{MPIS}/{mpi}");
     let mut shell = Command::new("sh");

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the system tests beside four sshd hosts and a Slurm with four nodes. All of it lives in
+# Runs the system tests beside four sshd hosts and a Slurm with six nodes. All of it lives in
 # network, mount and process namespaces of its own, and ends with the tests. Needs root, Debian's
 # packages that .ci/run installs, and install.sh's. Arguments go to the test program.
 set -euo pipefail
@@ -55,6 +55,7 @@ SlurmUser=root
 AuthInfo=socket=$RIG/munge.socket
 StateSaveLocation=$RIG/state
 SlurmdSpoolDir=$RIG/spool-%n
+TmpFS=$RIG/tmp-%n
 SlurmctldPidFile=$RIG/slurmctld.pid
 SlurmdPidFile=$RIG/slurmd-%n.pid
 SlurmctldLogFile=$RIG/slurmctld.log
@@ -67,11 +68,16 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MailProg=/bin/true
 NodeName=n[1-2] NodeHostname=hub Port=[17001-17002] CPUs=1 RealMemory=1000 Features=red
 NodeName=n[3-4] NodeHostname=hub Port=[17003-17004] CPUs=1 RealMemory=1000 Features=blue
+NodeName=host[1-2] CPUs=2 RealMemory=1000
 PartitionName=batch Nodes=n[1-4] Default=YES
+PartitionName=hosts Nodes=host[1-2]
 END
+mkdir tmp-{n1,n2,n3,n4,host1,host2}
 slurmctld -c
 for node in n1 n2 n3 n4; do slurmd -N "$node"; done
-for _ in $(seq 60); do [ "$(sinfo --noheader --format=%t:%D)" = idle:4 ] && break; sleep 0.5; done
+# These have names and addresses of their own, so a rank can tell where it is.
+for host in host1 host2; do nsenter "--net=/run/netns/$host" unshare --uts sh -c "hostname $host; exec slurmd"; done
+for _ in $(seq 60); do [ "$(sinfo --noheader --format=%t:%D)" = idle:6 ] && break; sleep 0.5; done
 
 # The machine's cores are few, and the tests share the hosts.
 "$@" --test-threads=1

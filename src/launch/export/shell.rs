@@ -3,6 +3,7 @@
 use crate::catalog::LOCAL;
 use crate::job::{BackendName, Flavour};
 use crate::launch::launcher::Hosts;
+use crate::launch::mapped::IN_AN_EXPORT;
 use crate::launch::node_layout::host_names;
 use crate::launch::script::Script;
 use crate::launch::site::Site;
@@ -40,10 +41,11 @@ pub fn text(script: &Script, backend: BackendName) -> String {
         (format!("{hint}cat >hostfile <<'.'\n{lines}.\n"), Hosts::File("hostfile"))
     };
     format!(
-        "{}{}\n{hostfile}{}{}\n",
+        "{}{}\n{hostfile}{}{}{}\n",
         script.opening(&site, &super::plain_name(script)),
         script.environment(),
         preparation(script),
+        script.trial_of_map(&hosts, IN_AN_EXPORT),
         script.launch(&hosts, "")
     )
 }

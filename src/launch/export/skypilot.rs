@@ -5,6 +5,7 @@ use crate::catalog::{Fabric, Market};
 use crate::error::Result;
 use crate::job::CloudName;
 use crate::launch::launcher::Hosts;
+use crate::launch::mapped::IN_AN_EXPORT;
 use crate::launch::script::Script;
 use serde_json::json;
 
@@ -18,12 +19,14 @@ pub fn text(script: &Script, cloud: CloudName) -> Result<String> {
     let Script { job, kind, order, .. } = *script;
     let (settings, nodes) = (&job.execution.cloud, order.configuration.nodes);
     let (is_spot, preparation) = (order.market == Market::Spot, preparation(script));
+    let hosts = Hosts::File("hostfile");
     let run = format!(
-        "[ \"$SKYPILOT_NODE_RANK\" = 0 ] || exit 0\n{}\nprintf '%s{}\\n' $SKYPILOT_NODE_IPS >hostfile\n{preparation}{}{}\n",
+        "[ \"$SKYPILOT_NODE_RANK\" = 0 ] || exit 0\n{}\nprintf '%s{}\\n' $SKYPILOT_NODE_IPS >hostfile\n{preparation}{}{}{}\n",
         script.environment(),
         slots(script),
         if preparation.is_empty() { "" } else { SHARE },
-        script.launch(&Hosts::File("hostfile"), "")
+        script.trial_of_map(&hosts, IN_AN_EXPORT),
+        script.launch(&hosts, "")
     );
     let place = [Some(cloud.to_string()), order.region.clone()].into_iter().flatten();
     let task = json!({

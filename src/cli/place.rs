@@ -1,0 +1,22 @@
+use super::place_ranks;
+use mpick::error::Result;
+
+/// Place ranks on nodes, or VMs on hosts, by their traffic
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    subject: Subject,
+}
+
+#[derive(clap::Subcommand)]
+enum Subject {
+    Ranks(place_ranks::Args),
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        match self.subject {
+            Subject::Ranks(args) => args.run(),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The map of a full run, from a profile of the job.
+
+use super::output;
+use super::question::Question;
+use super::telling_run;
+use mpick::configuration;
+use mpick::job::Job;
+use mpick::launch::{self, Order};
+use mpick::tune::ranks::{Gain, Layout, Node, RankMap, Traffic, Verdict, filled};
+use std::iter::repeat;
+
+#[derive(clap::Args)]
+pub struct PlaceArg {
+    /// Keep the ranks in blocks, though a profile shows a better map
+    #[arg(long)]
+    no_place: bool,
+}
+
+impl PlaceArg {
+    pub fn apply(&self, job: &mut Job) {
+        if self.no_place {
+            job.execution.mpi.place = Some(false);
+        }
+    }
+}
+
+/// The map if its gain is real, and a sentence about it unless there is nothing to gain.
+fn judged(question: &Question, order: &Order) -> Option<(Option<RankMap>, String)> {
+    let pick =
+        Some(&order.configuration).filter(|own| own.nodes > 1 && launch::may_map(&question.job))?;
+    let kind = question.catalog.find(&pick.instance_type)?;
+    let (profile, traffic, folder) = telling_run::with_ranks_of(question, pick)
+        .find_map(|(profile, folder)| {
+            Traffic::of_profile(&profile).ok().map(|own| (profile, own, folder))
+        })
+        .filter(|(_, traffic, _)| traffic.ranks() == pick.ranks)?;
+    // The catalog has no sockets. A full node's halves are its sockets if it has two, and do no harm if not.
+    let sockets = if pick.threads_per_node() >= kind.cores.0 { 2 } else { 1 };
+    let ranks_by_node = filled(pick.ranks, repeat(pick.ranks_per_node()));
+    let layout =
+        Layout::new(ranks_by_node, sockets, configuration::threads(&pick.factors), None).ok()?;
+    let map = RankMap::by_traffic(&traffic, &layout);
+    let gain =
+        Some(Gain::of(&map, &traffic, &layout, Some(&profile))).filter(|gain| gain.cut() > 0.0)?;
+    let verdict = gain.verdict(Some(&profile), Some(Node::of(kind)));
+    let words = format!("by the profile of {folder} {}", gain.in_words(verdict));
+    Some(match verdict {
+        // Only the first node is sure to be there when the results are fetched.
+        Verdict::Real => (
+            Some(map.with_rank_0_first()),
+            format!("A map {words}, and is used unless you pass --no-place."),
+        ),
+        _ => (None, format!("They stay in blocks. A map {words}.")),
+    })
+}
+
+/// Gives the order a map where that gains, and says so.
+pub fn place(question: &Question, order: &mut Order) {
+    if let Some((map, sentence)) = judged(question, order) {
+        output::tell(&output::labelled("Ranks:", &sentence));
+        order.map = map;
+    }
+}

@@ -1,0 +1,3 @@
+//! Making the chosen configuration faster.
+
+pub mod ranks;
