@@ -1,4 +1,4 @@
-use super::place_ranks;
+use super::{place_ranks, place_vms};
 use mpick::error::Result;
 
 /// Place ranks on nodes, or VMs on hosts, by their traffic
@@ -11,12 +11,14 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Subject {
     Ranks(place_ranks::Args),
+    Vms(place_vms::Args),
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
         match self.subject {
             Subject::Ranks(args) => args.run(),
+            Subject::Vms(args) => args.run(),
         }
     }
 }

@@ -1,3 +1,4 @@
 //! Making the chosen configuration faster.
 
 pub mod ranks;
+pub mod vms;

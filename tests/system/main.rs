@@ -3,6 +3,7 @@
 mod contract;
 mod network;
 mod place_ranks;
+mod place_vms;
 mod profile;
 mod profiled_probes;
 #[expect(dead_code, reason = "the other tests use the rest of it")]

@@ -3,10 +3,10 @@
 mod bisect;
 mod files;
 mod gain;
-mod graph;
+pub(super) mod graph;
 mod layout;
 mod map;
-mod partition;
+pub(super) mod partition;
 mod refine;
 #[cfg(test)]
 mod tests;

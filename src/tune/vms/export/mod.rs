@@ -1,0 +1,4 @@
+//! A plan, written for the tools that start VMs.
+
+pub mod libvirt;
+pub mod openstack;
