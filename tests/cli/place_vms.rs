@@ -185,6 +185,22 @@ fn bad_rows_are_named_with_their_cause() {
 }
 
 #[test]
+fn servers_start_in_an_order_that_leads_nova_to_the_planned_nodes() {
+    // Largest first, Nova would part the two of 3 vCPUs, and have no node for the last of 2.
+    let sandbox = cloud(
+        "host,cores,memory_gib,numa_nodes\nh,12,64,2\n",
+        &format!("{REQUESTS}a,2,3,1\nb,3,2,1\n"),
+    );
+    sandbox.text(&format!("{PLACE} --openstack create.sh"));
+    let script = String::from_utf8(sandbox.read("create.sh")).unwrap();
+    let mut free = [6, 6];
+    for vm in script.split("--host h ").skip(1) {
+        *free.iter_mut().rev().max().unwrap() -= if vm.starts_with('a') { 3 } else { 2 };
+    }
+    assert_eq!(free, [0, 0]);
+}
+
+#[test]
 fn exports_never_replace_an_input_or_mix_with_another_plan() {
     let sandbox = cloud(ONE_HOST, &format!("{REQUESTS}a,1,2,1\n"));
     sandbox.refuses(&format!("{PLACE} --heat ./hosts.csv"), 2, "it is one of the inputs");

@@ -15,11 +15,10 @@ servers: list[Any] = []
 
 def answer(method: str, path: list[str], body: Any) -> Any:
     match method, path:
-        case "GET", [] | ["v2.1"] | ["v2"]:
-            versions = [("v2.1", {"version": "2.93", "min_version": "2.1"}), ("v2", {})]
-            links = {name: [{"rel": "self", "href": f"{address}/{name}/"}] for name, _ in versions}
-            return {"versions": [{"id": name, "status": "CURRENT", "links": links[name], **rest} for name, rest in versions]}
-        case "GET", ["v2", "images", "debian"]:
+        case "GET", ["v2.1"]:
+            links = [{"rel": "self", "href": endpoint}]
+            return {"version": {"id": "v2.1", "status": "CURRENT", "version": "2.93", "min_version": "2.1", "links": links}}
+        case "GET", ["v2.1", "images", "debian"]:
             return IMAGE
         case "POST", ["v2.1", "flavors"]:
             name = body["flavor"]["name"]
@@ -54,13 +53,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-address = f"http://127.0.0.1:{server.server_port}"
+endpoint = f"http://127.0.0.1:{server.server_port}/v2.1"
 threading.Thread(target=server.serve_forever, daemon=True).start()
-settings = {
-    "OS_AUTH_TYPE": "none",
-    "OS_ENDPOINT": f"{address}/v2.1",
-    "OS_COMPUTE_ENDPOINT_OVERRIDE": f"{address}/v2.1",
-    "OS_IMAGE_ENDPOINT_OVERRIDE": f"{address}/v2",
-}
+settings = {"OS_AUTH_TYPE": "none", "OS_ENDPOINT": endpoint}
 subprocess.run(sys.argv[1:], env=os.environ | settings, stdout=sys.stderr, check=True)
 print(json.dumps(servers))

@@ -48,6 +48,7 @@ impl<'a> FirstFit<'a> {
         let spare = |host: usize| {
             if cloud.is_on(host, &loads[host]) { loads[host].spare().0 } else { u32::MAX }
         };
+        self.host_order.clone_from(&cloud.host_order);
         self.host_order.sort_by_cached_key(|host| spare(*host));
         self.passed.clear();
         self.effort += 4 * loads.len();
@@ -69,7 +70,7 @@ impl<'a> FirstFit<'a> {
             if room >= own.vms() {
                 *passed = at;
                 chosen.into_iter().fold(own.vms(), |left, host| {
-                    left - self.loads[host].take(cluster, own.shape, left)
+                    left - self.loads[host].take_in_order(cluster, own.shape, left)
                 });
                 self.known_room.clear();
                 return Ok(());

@@ -1,4 +1,4 @@
-//! What one host has been given, and the room that it has left. Only `take` uses room up, so no
+//! What one host has been given, and the room that it has left. Only `take_on` uses room up, so no
 //! packing can be over capacity.
 
 use super::cluster::Shape;
@@ -66,30 +66,47 @@ impl Load {
         self.free.iter().map(|room| room.holds(need)).sum()
     }
 
-    /// Free vCPUs and MiB, of all nodes together.
-    pub fn spare(&self) -> (u32, u64) {
-        self.free.iter().fold((0, 0), |(vcpus, mib), room| {
-            (vcpus + room.cores * self.vcpus_per_core, mib + room.memory_mib)
-        })
+    /// Free vCPUs and MiB.
+    pub fn spare_by_node(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.free.iter().map(|room| (room.cores * self.vcpus_per_core, room.memory_mib))
     }
 
-    /// Takes as many of `vms` as fit, on few NUMA nodes, and says how many that was.
+    pub fn spare(&self) -> (u32, u64) {
+        self.spare_by_node().fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1))
+    }
+
+    /// Takes as many of `vms` as fit on the node, and says how many that was.
+    fn take_on(&mut self, node: usize, cluster: usize, shape: Shape, vms: u32) -> u32 {
+        let (need, room) = (self.need(shape), &mut self.free[node]);
+        let vms = room.holds(need).min(vms);
+        room.cores -= vms * need.cores;
+        room.memory_mib -= u64::from(vms) * need.memory_mib;
+        if vms > 0 {
+            let last = self.pieces.iter().rposition(|piece| piece.cluster == cluster);
+            let at = last.map_or(self.pieces.len(), |at| at + 1);
+            self.pieces.insert(at, Piece { cluster, node: node as u32, vms });
+        }
+        vms
+    }
+
+    /// Takes as many of `vms` as fit, on the first NUMA nodes, and says how many that was.
+    pub fn take_in_order(&mut self, cluster: usize, shape: Shape, vms: u32) -> u32 {
+        (0..self.free.len())
+            .fold(0, |taken, node| taken + self.take_on(node, cluster, shape, vms - taken))
+    }
+
+    /// The same, on few NUMA nodes.
     pub fn take(&mut self, cluster: usize, shape: Shape, vms: u32) -> u32 {
         let (need, mut left) = (self.need(shape), vms);
         while left > 0 {
-            let fits =
-                (0..).zip(&self.free).map(|(node, room)| (room.holds(need).min(left), room, node));
-            let best = fits.min_by_key(|(fit, room, _)| (left - fit, **room));
-            let Some((fit @ 1.., _, node)) = best else { break };
-            let room = &mut self.free[node as usize];
-            room.cores -= fit * need.cores;
-            room.memory_mib -= u64::from(fit) * need.memory_mib;
-            let last = self.pieces.iter().rposition(|piece| piece.cluster == cluster);
-            self.pieces.insert(
-                last.map_or(self.pieces.len(), |at| at + 1),
-                Piece { cluster, node, vms: fit },
-            );
-            left -= fit;
+            let misfit = |node: &usize| {
+                (left.saturating_sub(self.free[*node].holds(need)), self.free[*node])
+            };
+            let node = (0..self.free.len()).min_by_key(misfit).expect("a host has a node");
+            match self.take_on(node, cluster, shape, left) {
+                0 => break,
+                taken => left -= taken,
+            }
         }
         vms - left
     }

@@ -49,6 +49,9 @@ pub struct UsedHost {
     pub free_memory_mib: u64,
     /// `None` if one of its VMs has no known end.
     pub drains_in_seconds: Option<u64>,
+    /// The vCPUs and MiB that each NUMA node had free before the plan.
+    #[serde(skip)]
+    pub(super) nodes_before: Vec<(u32, u64)>,
 }
 
 #[derive(Debug, Serialize)]
@@ -104,11 +107,7 @@ fn seats(cloud: &Cloud, loads: &[Load]) -> Vec<Vec<Vec<Seat>>> {
 
 fn reason(cloud: &Cloud, cluster: &Cluster, room: u32) -> String {
     let (shape, vms) = (cluster.shape, cluster.vms());
-    let nodes = || {
-        cloud.empty.iter().flat_map(|load| {
-            load.free.iter().map(|room| (room.cores * load.vcpus_per_core, room.memory_mib))
-        })
-    };
+    let nodes = || cloud.empty.iter().flat_map(Load::spare_by_node);
     match cloud.capacity(shape) {
         0 => match nodes().filter(|(vcpus, _)| *vcpus >= shape.vcpus).map(|(_, mib)| mib).max() {
             Some(most) => format!(
@@ -150,6 +149,7 @@ impl Plan {
             free_vcpus: load.spare().0,
             free_memory_mib: load.spare().1,
             drains_in_seconds: cloud.drain_time(host, load),
+            nodes_before: cloud.empty[host].spare_by_node().collect(),
         });
         let mut plan = Self {
             vms: Vec::new(),

@@ -151,6 +151,7 @@ proptest! {
             }
             prop_assert!(mib.values().all(|mib| *mib <= machine.node_mib));
         }
+        prop_assert_eq!(export::openstack::script(&plan).matches("--host ").count(), plan.vms.len());
         for own in &clusters {
             let placed: Vec<_> = plan.vms.iter().filter(|vm| vm.cluster == own.name).map(|vm| vm.vm.clone()).collect();
             let is_refused = plan.unplaced.iter().any(|refused| refused.cluster == own.name);

@@ -4,7 +4,7 @@
 use crate::tune::vms::{Plan, Shape, Vm};
 use serde_json::{Map, Value, json};
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 /// Without a page size, Nova does not count memory against each NUMA node.
 const EXTRA_SPECS: [(&str, &str); 3] =
@@ -34,11 +34,35 @@ fn shapes(plan: &Plan) -> BTreeSet<Shape> {
     plan.vms.iter().map(Vm::shape).collect()
 }
 
-/// Host by host, and the largest first, so that small VMs do not use up the nodes that large ones need.
+/// By default Nova puts a VM on the NUMA node with the most free CPUs, then memory, that holds it. So
+/// the next VM is always one that was planned for the emptiest node that still waits for any. It lands
+/// there, or on a node that waits for none, and either way the rest still fit.
+fn boot_order<'a>(mut free: Vec<(u32, u64)>, vms: &[&'a Vm]) -> Vec<&'a Vm> {
+    let mut waiting = vec![VecDeque::new(); free.len()];
+    vms.iter().for_each(|vm| waiting[vm.numa_node as usize].push_back(*vm));
+    let next = || {
+        let mut nodes: Vec<usize> = (0..free.len()).collect();
+        nodes.sort_by_key(|node| Reverse(free[*node]));
+        let vm: &Vm = nodes.iter().find_map(|node| waiting[*node].pop_front())?;
+        let after = |(vcpus, mib): (u32, u64)| {
+            vcpus.checked_sub(vm.vcpus).zip(mib.checked_sub(vm.memory_mib))
+        };
+        let (node, left) = nodes
+            .into_iter()
+            .find_map(|node| Some((node, after(free[node])?)))
+            .expect("its own node holds it");
+        free[node] = left;
+        Some(vm)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// Host by host.
 fn in_boot_order(plan: &Plan) -> Vec<&Vm> {
-    let mut vms: Vec<&Vm> = plan.vms.iter().collect();
-    vms.sort_by_key(|vm| (&vm.host, Reverse(vm.shape())));
-    vms
+    let mut on_host = HashMap::<&str, Vec<&Vm>>::new();
+    plan.vms.iter().for_each(|vm| on_host.entry(&vm.host).or_default().push(vm));
+    let hosts = plan.hosts.iter().filter_map(|own| Some((own, on_host.get(own.host.as_str())?)));
+    hosts.flat_map(|(host, vms)| boot_order(host.nodes_before.clone(), vms)).collect()
 }
 
 pub fn script(plan: &Plan) -> String {

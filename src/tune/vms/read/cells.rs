@@ -12,7 +12,7 @@ pub fn name<'a>(row: Row<'a>, column: &str) -> RowResult<Option<&'a str>> {
     let Some(name) = row.text(column) else { return Ok(None) };
     let is_barred = |c: char| c.is_control() || "/:\u{fffe}\u{ffff}".contains(c);
     if name.contains(is_barred) || name.starts_with(['.', '-']) || name.len() > MOST_NAME_BYTES {
-        let shown: String = name.chars().take(60).collect();
+        let shown: String = name.escape_debug().take(60).collect();
         return Err(format!(
             "{column} `{shown}` cannot be a name; use at most {MOST_NAME_BYTES} bytes on one line, without / or :, and no . or - first"
         ));
