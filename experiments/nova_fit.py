@@ -68,7 +68,7 @@ def main() -> None:
                 files = write_case(Path(folder), jobs, limits, "all-to-all", "in order")
                 script = Path(folder) / "create.sh"
                 subprocess.run([*command, *files, "--openstack", script], check=True, capture_output=True)
-                for vcpus, mib, host in re.findall(r'mpick\.c(\d+)\.m(\d+)\S+ --host (\S+)', script.read_text()):
+                for vcpus, mib, host in re.findall(r"mpick\.c(\d+)\.m(\d+)\S+ --host (\S+)", script.read_text()):
                     on_host[case, host].append((int(vcpus), int(mib)))
         hosts = [tuple(shapes) for shapes in on_host.values()]
         for packs in (False, True):
