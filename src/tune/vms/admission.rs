@@ -11,7 +11,7 @@ const MOST_REPACKING: usize = 20_000_000;
 
 pub struct Admission {
     pub admitted: Vec<usize>,
-    /// Clusters that do not fit, each with how many of its VMs would have.
+    /// Clusters that do not fit, each with the most of its VMs that would have.
     pub refusals: Vec<(usize, u32)>,
     /// The tightest packing found.
     pub loads: Vec<Load>,
@@ -24,7 +24,7 @@ struct FirstFit<'a> {
     host_order: Vec<usize>,
     /// Room only shrinks, so a shape need not look again at hosts that it has passed.
     passed: BTreeMap<Shape, usize>,
-    /// How many VMs of a shape fit, where that was counted since the last cluster was added.
+    /// The most VMs of a shape that can still fit, where that has been counted.
     known_room: BTreeMap<Shape, u32>,
     effort: usize,
 }
@@ -72,7 +72,6 @@ impl<'a> FirstFit<'a> {
                 chosen.into_iter().fold(own.vms(), |left, host| {
                     left - self.loads[host].take_in_order(cluster, own.shape, left)
                 });
-                self.known_room.clear();
                 return Ok(());
             }
         }
@@ -112,6 +111,15 @@ fn tightest<'a>(
 fn has_the_volume(spare: (u64, u64), shape: Shape, vms: u32) -> bool {
     u64::from(shape.vcpus) * u64::from(vms) <= spare.0
         && shape.memory_mib * u64::from(vms) <= spare.1
+}
+
+/// Adds the refused clusters that now fit, as a better packing leaves more room. Says whether any did.
+pub fn top_up(cloud: &Cloud, loads: &mut Vec<Load>, refusals: &mut Vec<(usize, u32)>) -> bool {
+    let mut packing = FirstFit { loads: std::mem::take(loads), ..FirstFit::new(cloud) };
+    let refused = refusals.len();
+    refusals.retain(|(cluster, _)| packing.add(*cluster).is_err());
+    *loads = packing.loads;
+    refusals.len() < refused
 }
 
 pub fn admit(cloud: &Cloud) -> Admission {

@@ -25,15 +25,24 @@ pub use host::{Host, Numbering};
 pub use plan::{PlacedCluster, Plan, Unplaced, UsedHost, Vm};
 pub use traffic::Traffic;
 
+const MOST_TOP_UPS: usize = 3;
+
 /// Clusters that come first have the first claim on the hosts.
 pub fn place(hosts: &[Host], clusters: &[Cluster], options: Options) -> Plan {
     let cloud = cloud::Cloud::new(hosts, clusters, options);
     let admission = admission::admit(&cloud);
     let alone = cloud.alone();
-    let allowed = cloud.allowed_hosts(&admission.loads);
+    let mut allowed = cloud.allowed_hosts(&admission.loads);
     let grouped = grouping::packings(&cloud, &admission.admitted, &allowed);
     let packings = grouped.into_iter().chain([admission.loads]);
     let mut loads = packings.min_by_key(|loads| cloud.cost(loads)).expect("there is a packing");
-    refinement::refine(&cloud, &mut loads, &allowed, &alone);
-    Plan::of(&cloud, &loads, &alone, &admission.refusals)
+    let mut refusals = admission.refusals;
+    for _ in 0..MOST_TOP_UPS {
+        refinement::refine(&cloud, &mut loads, &allowed, &alone);
+        if !admission::top_up(&cloud, &mut loads, &mut refusals) {
+            break;
+        }
+        allowed = cloud.allowed_hosts(&loads);
+    }
+    Plan::of(&cloud, &loads, &alone, &refusals)
 }

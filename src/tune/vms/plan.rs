@@ -126,7 +126,7 @@ fn reason(cloud: &Cloud, cluster: &Cluster, room: u32) -> String {
             "it needs {vms} VMs of {shape}, and the hosts hold {capacity} even with no other request; add hosts, or ask for fewer"
         ),
         _ => format!(
-            "it needs {vms} x {shape}, and the requests above it leave room for {room}; move it up the file, or wait for hosts to drain"
+            "it needs {vms} x {shape}, and the requests above it leave room for {room} at most; move it up the file, or wait for hosts to drain"
         ),
     }
 }

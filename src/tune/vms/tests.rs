@@ -152,6 +152,9 @@ proptest! {
             prop_assert!(mib.values().all(|mib| *mib <= machine.node_mib));
         }
         prop_assert_eq!(export::openstack::script(&plan).matches("--host ").count(), plan.vms.len());
+        let idle = hosts_of(&machines).into_iter().filter(|host| plan.hosts.iter().all(|used| used.host != host.name));
+        let refused = clusters.iter().filter(|own| plan.unplaced.iter().any(|refused| refused.cluster == own.name));
+        prop_assert!(place(&Vec::from_iter(idle), &Vec::from_iter(refused.cloned()), options).vms.is_empty());
         for own in &clusters {
             let placed: Vec<_> = plan.vms.iter().filter(|vm| vm.cluster == own.name).map(|vm| vm.vm.clone()).collect();
             let is_refused = plan.unplaced.iter().any(|refused| refused.cluster == own.name);
