@@ -201,8 +201,8 @@ impl Evidence {
         let mut evidence = Self::default();
         let mut versions = BTreeMap::new();
         let mut gathered: BTreeMap<(u32, &Configuration), Tried> = BTreeMap::new();
-        // Other configurations might gain as much from a map, so its time would favour this one.
-        for run in runs.iter().filter(|run| run.status != Status::Ok || !run.is_placed()) {
+        // What a map gains or spoils says nothing of the configuration beside others.
+        for run in runs.iter().filter(|run| !run.is_placed()) {
             let configuration = &run.configuration;
             let Some(kind) = catalog.find(&configuration.instance_type) else {
                 evidence.unknown_types.insert(configuration.instance_type.clone());

@@ -4,7 +4,7 @@ use mpick::error::{Error, Result};
 use std::fs::Permissions;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 pub struct Draft<'a> {
@@ -14,6 +14,33 @@ pub struct Draft<'a> {
 
 fn unwritable(path: &Path, cause: &io::Error) -> Error {
     Error::in_file(path, format!("cannot write it: {}", cause.kind()))
+}
+
+/// Where a file is or would be, whichever way it is named.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let in_real_folder = || {
+        Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(in_real_folder)
+}
+
+/// Refuses outputs that cannot be written, or that would replace an input or one another.
+pub fn check_outputs<'a>(
+    inputs: impl Iterator<Item = &'a PathBuf>,
+    outputs: impl Iterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let mut taken: Vec<_> = inputs.map(|path| real_path(path)).collect();
+    for path in outputs {
+        Draft::of(path)?;
+        if taken.contains(&real_path(path)) {
+            return Err(Error::in_file(
+                path,
+                "it is one of the inputs, or is named twice; give each file its own name",
+            ));
+        }
+        taken.push(real_path(path));
+    }
+    Ok(())
 }
 
 impl<'a> Draft<'a> {

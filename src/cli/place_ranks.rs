@@ -1,3 +1,4 @@
+use super::draft::{Draft, check_outputs};
 use super::output::{self, Format, FormatArg, count};
 use super::place_ranks_nodes::{NodeArgs, Nodes, up_to};
 use mpick::error::{Error, Result};
@@ -109,27 +110,22 @@ impl Args {
                 "a host list needs the nodes' names; give --hosts, or in a Slurm job --hosts-file <(scontrol show hostnames)",
             ));
         }
-        let mut taken = vec![self.profile.canonicalize().unwrap_or_default()];
-        for path in self.rankfile.iter().chain(&self.host_list) {
-            let own = path.canonicalize().unwrap_or_else(|_| path.clone());
-            if taken.contains(&own) {
-                return Err(Error::in_file(
-                    path,
-                    "this file is named twice; give each its own name",
-                ));
-            }
-            taken.push(own);
+        if self.rankfile.is_some() && nodes.layout.sockets() > 1 && !nodes.has_known_cores {
+            return Err(Error::bad_input(
+                "a rankfile numbers the cores, so it must know where a socket ends; give --cores or --type",
+            ));
         }
-        Ok(())
+        let inputs = [&self.profile].into_iter().chain(&self.nodes.hosts_file);
+        check_outputs(inputs, self.rankfile.iter().chain(&self.host_list))
     }
 
     fn write_files(&self, map: &RankMap, hosts: Option<&[String]>) -> Result<()> {
         let rankfile = self.rankfile.as_ref().map(|path| (path, ranks::rankfile(map, hosts)));
         let host_list = self.host_list.as_ref().zip(hosts.map(|own| ranks::host_list(map, own)));
-        rankfile.into_iter().chain(host_list).try_for_each(|(path, text)| {
-            std::fs::write(path, text)
-                .map_err(|cause| Error::in_file(path, format!("cannot write it: {cause}")))
-        })
+        rankfile
+            .into_iter()
+            .chain(host_list)
+            .try_for_each(|(path, text)| Draft::of(path)?.finish(&text))
     }
 
     fn next_steps(&self, answer: &Answer, nodes: &Nodes) -> String {

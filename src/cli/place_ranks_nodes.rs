@@ -40,7 +40,7 @@ pub struct NodeArgs {
     /// A node's sockets, or its NUMA domains
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = up_to(MOST_SOCKETS))]
     sockets: u32,
-    /// Threads in each rank, each with a core [default: the pick's, or 1]
+    /// Threads in each rank, each with a core [default: 1, or the pick's if the nodes are]
     #[arg(long, value_name = "N", value_parser = up_to(MOST_THREADS))]
     threads: Option<u32>,
     /// The nodes' names
@@ -48,7 +48,7 @@ pub struct NodeArgs {
     hosts: Vec<String>,
     /// A file with a name first on each line, such as a hostfile or $PBS_NODEFILE
     #[arg(long, value_name = "FILE", conflicts_with = "hosts")]
-    hosts_file: Option<PathBuf>,
+    pub hosts_file: Option<PathBuf>,
     #[command(flatten)]
     job: JobArg,
     #[command(flatten)]
@@ -61,6 +61,7 @@ pub struct Nodes {
     pub layout: Layout,
     pub hosts: Option<Vec<String>>,
     pub kind: Option<Node>,
+    pub has_known_cores: bool,
     /// Whose they are, to follow their count.
     pub origin: String,
 }
@@ -72,6 +73,8 @@ struct Said {
     hosts: Vec<String>,
     kind: Option<InstanceType>,
     threads: Option<u32>,
+    /// Where ranks use hardware threads, each counts as a core.
+    hardware_threads: Option<u32>,
     origin: String,
 }
 
@@ -124,9 +127,10 @@ impl NodeArgs {
         let ranks_by_node = match (&self.ranks_per_node[..], nodes, cores) {
             ([], None, None) => return Ok(None),
             ([], Some(nodes), _) => spread(ranks, nodes),
-            ([], None, Some(cores)) => {
-                filled(ranks, repeat((cores / self.threads.unwrap_or(1)).max(1)))
-            }
+            ([], None, Some(cores)) => filled(
+                ranks,
+                repeat((cores / self.sockets / self.threads.unwrap_or(1) * self.sockets).max(1)),
+            ),
             ([each], ..) => filled(ranks, repeat_n(*each, nodes.unwrap_or(ranks) as usize)),
             (rooms, ..) if self.nodes.is_some_and(|nodes| nodes as usize != rooms.len()) => {
                 return Err(Error::bad_input(
@@ -159,6 +163,7 @@ impl NodeArgs {
             hosts: of_ssh.map_or(Vec::new(), |(_, hosts)| hosts.clone()),
             kind: Some(kind.clone()),
             threads: Some(configuration::threads(&pick.factors)),
+            hardware_threads: (pick.threads_per_node() > kind.cores.0).then_some(kind.vcpus.0),
             origin: format!(" of {}, the job's pick", kind.name),
         })
     }
@@ -191,11 +196,13 @@ impl NodeArgs {
         let hosts = if given.is_empty() { &said.hosts } else { &given };
         let hosts: Option<Vec<_>> =
             hosts.iter().take(nodes).map(|own| host_name(own).ok()).collect();
-        let cores = self.cores.or(said.kind.as_ref().map(|kind| kind.cores.0));
+        let cores =
+            self.cores.or(said.hardware_threads).or(said.kind.as_ref().map(|kind| kind.cores.0));
         Ok(Nodes {
             layout: Layout::new(said.ranks_by_node, self.sockets, threads, cores)?,
             hosts: hosts.filter(|hosts| hosts.len() == nodes),
             kind: said.kind.as_ref().map(Node::of),
+            has_known_cores: cores.is_some(),
             origin: said.origin,
         })
     }

@@ -6,8 +6,13 @@ use super::telling_run;
 use mpick::configuration;
 use mpick::job::Job;
 use mpick::launch::{self, Order};
+use mpick::runs::{Run, Status};
 use mpick::tune::ranks::{Gain, Layout, Node, RankMap, Traffic, Verdict, filled};
+use mpick::units::Seconds;
 use std::iter::repeat;
+
+/// A time limit must have this much to spare, for a trial of the map that hangs.
+const TIME_FOR_TRIAL: Seconds = Seconds(180.0);
 
 #[derive(clap::Args)]
 pub struct PlaceArg {
@@ -28,6 +33,22 @@ impl PlaceArg {
 fn judged(question: &Question, order: &Order) -> Option<(Option<RankMap>, String)> {
     let pick =
         Some(&order.configuration).filter(|own| own.nodes > 1 && launch::may_map(&question.job))?;
+    let longest = order.forecast?[2];
+    let has_let_down = |run: &Run| {
+        run.is_placed()
+            && run.configuration == *pick
+            && (run.status != Status::Ok || run.seconds > Some(longest))
+    };
+    if question.runs.iter().any(has_let_down) {
+        return Some((
+            None,
+            "They stay in blocks, since a run with a map failed or was slower than blocks."
+                .to_owned(),
+        ));
+    }
+    if order.limit < longest + TIME_FOR_TRIAL {
+        return None;
+    }
     let kind = question.catalog.find(&pick.instance_type)?;
     let (profile, traffic, folder) = telling_run::with_ranks_of(question, pick)
         .find_map(|(profile, folder)| {

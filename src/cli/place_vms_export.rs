@@ -1,6 +1,6 @@
 //! The files in which a placement goes to OpenStack and libvirt.
 
-use super::draft::Draft;
+use super::draft::{Draft, check_outputs};
 use super::output;
 use mpick::error::{Error, Result};
 use mpick::tune::vms::Plan;
@@ -32,29 +32,14 @@ fn write_domains(plan: &Plan, folder: &Path) -> io::Result<()> {
 
 impl ExportArgs {
     pub fn check(&self, inputs: &[&PathBuf], whole_cores: bool) -> Result<()> {
-        if self.openstack.is_some() && self.openstack == self.heat {
+        let for_nova = self.openstack.iter().chain(&self.heat);
+        if whole_cores && for_nova.clone().next().is_some() {
             return Err(Error::bad_input(
-                "--openstack and --heat name one file; give each its own",
+                "Nova pins vCPUs to a core's threads wherever it has them, so --whole-cores holds only for --libvirt; \
+                 list one thread of each core in cpu_dedicated_set, and set threads_per_core to 1 here",
             ));
         }
-        for path in self.openstack.iter().chain(&self.heat) {
-            if whole_cores {
-                return Err(Error::bad_input(
-                    "Nova pins vCPUs to a core's threads wherever it has them, so --whole-cores holds only for --libvirt; \
-                     list one thread of each core in cpu_dedicated_set, and set threads_per_core to 1 here",
-                ));
-            }
-            let is_it = |real: PathBuf| {
-                inputs.iter().any(|input| input.canonicalize().is_ok_and(|own| own == real))
-            };
-            if path.canonicalize().is_ok_and(is_it) {
-                return Err(Error::in_file(
-                    path,
-                    "it is one of the inputs; name another file to write",
-                ));
-            }
-            Draft::of(path)?;
-        }
+        check_outputs(inputs.iter().copied(), for_nova)?;
         // Domains left from another plan would pin the same CPUs.
         let is_taken = |folder: &&PathBuf| {
             folder.read_dir().map_or(folder.exists(), |mut own| own.next().is_some())

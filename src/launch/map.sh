@@ -11,7 +11,7 @@ awk -F: -v map=$mpick_map 'NR == FNR { name[NR - 1] = $0; next }
   { print "rank " FNR - 1 "=" name[$1] " slot=" $2 >(map "/rankfile"); print name[$1] >(map "/hosts") }
   ' $mpick_map/nodes $mpick_map/seats
 @CHOOSE@
-timeout --foreground -k 10 120 "${mpick_launcher[@]}" sh -c 'echo "mpick-seat ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} $(uname -n)" \
+timeout -k 10 120 "${mpick_launcher[@]}" sh -c 'echo "mpick-seat ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} $(uname -n)" \
   "${OMPI_COMM_WORLD_LOCAL_SIZE:-$MPI_LOCALNRANKS} $(sed -n "s/^Cpus_allowed_list:.//p" /proc/self/status)"' \
   >$mpick_map/trial.log 2>&1 </dev/null &&
   awk -v pinned=@PINNED@ 'NR == FNR { node[ranks++] = $0 + 0; share[$0 + 0]++; next }

@@ -5,7 +5,7 @@ use super::launcher::{Hosts, Ranks};
 use super::script::Script;
 use super::shell::quote;
 use super::task::Task;
-use crate::job::{Flavour, Job};
+use crate::job::{Execution, Flavour, Job};
 use crate::tune::ranks::{RankMap, Seat};
 
 const BODY: &str = include_str!("map.sh");
@@ -15,28 +15,26 @@ pub const IN_AN_EXPORT: &str = ".mpick/map-$(uname -n)-$$";
 /// Stands for the launcher and its flags, once that part has run.
 pub const LAUNCHER: &str = "\"${mpick_launcher[@]}\"";
 /// Parts of the names of launchers' flags and variables that place or bind ranks.
-const PLACING: [&str; 10] = [
-    "map-by",
-    "rank-by",
-    "bind-to",
-    "rankfile",
-    "rankmap",
-    "machinefile",
-    "hostfile",
-    "rmaps",
-    "I_MPI_PIN",
-    "cpu-set",
-];
+const PLACING: &str = "map-by rank-by bind-to rankfile rankmap machinefile hostfile rmaps cpu-set cpu-list \
+                       I_MPI_PIN HYDRA_BINDING hwloc_base_binding";
+/// Whole flags that do.
+const PLACING_FLAGS: [&str; 9] =
+    ["rf", "ppn", "perhost", "npernode", "npersocket", "N", "H", "host", "hosts"];
 
 /// Whether the job's own settings leave the placing of ranks to mpick.
 pub fn may_map(job: &Job) -> bool {
-    let (mpi, command) = (&job.execution.mpi, &job.command);
-    let mut own_words = mpi.args.iter().chain([&job.execution.setup]);
-    let has_launchers_words =
-        command.starts_with('-') || command.split_whitespace().any(|own| own == ":");
+    let Execution { mpi, setup, spot, ssh, .. } = &job.execution;
+    let mut commands = spot.restart.iter().map(|restart| &restart.command).chain([&job.command]);
+    let has_launchers_words = |command: &String| {
+        command.starts_with('-') || command.split_whitespace().any(|own| own == ":")
+    };
+    let places = |text: &String| PLACING.split_whitespace().any(|name| text.contains(name));
     mpi.place.unwrap_or(true)
-        && !has_launchers_words
-        && !own_words.any(|text| PLACING.iter().any(|name| text.contains(name)))
+        && !commands.any(has_launchers_words)
+        && !mpi.args.iter().chain([setup]).any(places)
+        && !mpi.args.iter().any(|word| PLACING_FLAGS.contains(&word.trim_start_matches('-')))
+        // A map has no place for whom to log in as.
+        && !ssh.hosts.values().flatten().any(|host| host.contains('@'))
 }
 
 /// `None` if the run had no map to try.

@@ -49,12 +49,13 @@ pub enum Verdict {
     MemoryRunsShort,
 }
 
-/// What was sent in collectives that name no receiver.
-fn unrouted_bytes(profile: &Profile) -> Option<f64> {
+/// What the matrix lacks: collectives that name no receiver, and a rank's lightest peers.
+fn unlisted_bytes(profile: &Profile) -> Option<f64> {
     let (digest, ranks) = (&profile.digest, profile.by_rank.len() as f64);
     let all =
         digest.message_bytes? * digest.messages_per_second? * digest.profiled_seconds? * ranks;
-    Some(all - profile.by_rank.iter().map(|own| own.sent_bytes as f64).sum::<f64>())
+    let listed = profile.by_rank.iter().flat_map(|own| &own.sent_to);
+    Some(all - listed.map(|(_, bytes, _)| *bytes as f64).sum::<f64>())
 }
 
 fn fullest_memory(map: &RankMap, profile: &Profile) -> f64 {
@@ -105,7 +106,7 @@ impl Gain {
             Verdict::FewBytes
         } else if self.placed.busiest_node >= self.block.busiest_node {
             Verdict::BusiestNodeIsNoBetter
-        } else if profile.and_then(unrouted_bytes).is_some_and(|own| own > self.saved_bytes()) {
+        } else if profile.and_then(unlisted_bytes).is_some_and(|own| own > self.saved_bytes()) {
             Verdict::CollectivesWeighMore
         } else if saving.is_some_and(|saving| saving < LEAST_SAVING) {
             Verdict::LittleTime
@@ -128,7 +129,7 @@ impl Gain {
             Verdict::FewBytes => ", which is too little to count on",
             Verdict::BusiestNodeIsNoBetter => ", but not those of the busiest node",
             Verdict::CollectivesWeighMore => {
-                ", but collectives send more than that, and could lose"
+                ", but collectives and unlisted peers get more than that, and could lose"
             }
             Verdict::LittleTime => ", but that would save under 1% of the time on this network",
         };

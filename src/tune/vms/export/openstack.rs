@@ -12,7 +12,7 @@ const EXTRA_SPECS: [(&str, &str); 3] =
 
 const SCRIPT_START: &str = r#"#!/bin/sh
 # Creates flavors and servers on the hosts that mpick chose. Nova chooses the NUMA nodes and CPUs.
-# It needs the admin role. Arguments go to every `openstack server create`:
+# It needs the admin role, and passes over what exists already. Arguments go to every `openstack server create`:
 #   sh THIS_FILE --image IMAGE --network NETWORK --key-name KEY
 set -eu
 [ $# -gt 0 ] || { echo "usage: sh $0 --image IMAGE --network NETWORK [OPTION...]" >&2; exit 2; }
@@ -78,8 +78,9 @@ pub fn script(plan: &Plan) -> String {
     });
     let servers = in_boot_order(plan).into_iter().map(|vm| {
         format!(
-            "openstack --os-compute-api-version 2.74 server create --wait \"$@\" \\\n  \
-             --flavor \"{}.d$disk\" --host {} {}\n",
+            "openstack server show {2} >/dev/null 2>&1 ||\n  \
+             openstack --os-compute-api-version 2.74 server create --wait \"$@\" \\\n    \
+             --flavor \"{0}.d$disk\" --host {1} {2}\n",
             flavor(vm.shape()),
             quoted(&vm.host),
             quoted(&vm.vm)

@@ -25,7 +25,8 @@ worded! {
 pub fn columns() -> Vec<Column> {
     let mut columns = vec![
         Column::required("cluster", &["name", "clustername", "request", "job", "jobid", "jobname"]),
-        Column::required("vcpus", &["vcpu", "vcpuspervm", "cpus", "cpuspervm"]).of_numbers(),
+        // Not `cpus`, which in a scheduler's listing is the whole job's.
+        Column::required("vcpus", &["vcpu", "vcpuspervm", "cpuspervm"]).of_numbers(),
         Column::optional(
             "vms",
             &["count", "vmcount", "numberofvms", "numvms", "nodes", "instances"],

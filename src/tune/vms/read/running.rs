@@ -37,6 +37,9 @@ pub fn read(sheet: &Sheet, hosts: &mut [Host]) -> Result<Vec<String>> {
             format!("the hosts file has no `{name}`{}; add it there, or remove this row", hint.unwrap_or_default())
         })?;
         let cpus = row.text("cpus").ok_or("cpus is empty; for a VM that is not pinned, reserve the CPUs that it floats on and its memory")?;
+        if cpus.parse::<u32>().is_ok() && cells::whole(row, "vcpus")?.is_none() {
+            return Err(format!("cpus `{cpus}` could be a count; list the host's CPU numbers, such as 4-7, or {cpus}-{cpus} for that one"));
+        }
         let cpus = cpu_list::parse(cpus).map_err(|cause| format!("cpus {cause}"))?;
         if let Some(vcpus) = cells::whole(row, "vcpus")?.filter(|vcpus| *vcpus as usize > cpus.len()) {
             return Err(format!("cpus lists {} for {vcpus} vCPUs; list the host's CPU numbers, such as 4-7", cpus.len()));
