@@ -13,6 +13,7 @@ use std::iter::repeat;
 
 /// A time limit must have this much to spare, for a trial of the map that hangs.
 const TIME_FOR_TRIAL: Seconds = Seconds(180.0);
+const LAUNCH_JITTER: Seconds = Seconds(10.0);
 
 #[derive(clap::Args)]
 pub struct PlaceArg {
@@ -37,7 +38,7 @@ fn judged(question: &Question, order: &Order) -> Option<(Option<RankMap>, String
     let has_let_down = |run: &Run| {
         run.is_placed()
             && run.configuration == *pick
-            && (run.status != Status::Ok || run.seconds > Some(longest))
+            && (run.status != Status::Ok || run.seconds > Some(longest + LAUNCH_JITTER))
     };
     if question.runs.iter().any(has_let_down) {
         return Some((

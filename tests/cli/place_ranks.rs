@@ -102,11 +102,31 @@ fn a_gain_that_collectives_outweigh_is_not_worth_using() {
 }
 
 #[test]
+fn a_gain_that_unlisted_peers_outweigh_is_not_worth_using() {
+    let sandbox = Sandbox::empty();
+    let mut profile = profile(&sandbox, 1100);
+    profile["by_rank"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|own| own["sent_bytes"] = json!(2100));
+    sandbox.write("p.json", &profile.to_string());
+    assert_eq!(sandbox.json("place ranks p.json")["worth_using"], false);
+}
+
+#[test]
+fn a_node_takes_the_ranks_that_its_sockets_hold() {
+    let answer = with_pairs().json("place ranks t.csv --cores 12 --sockets 2 --threads 4");
+    assert_eq!(answer["ranks_by_node"], json!([2, 2, 2, 2]));
+}
+
+#[test]
 fn what_cannot_be_placed_is_refused() {
     let sandbox = with_pairs();
     let mut partial = profile(&sandbox, 0);
     partial["by_rank"].as_array_mut().unwrap().pop();
     sandbox.write("partial.json", &partial.to_string());
+    sandbox.write("hosts", "a\nb\n");
     sandbox.write("bad.csv", "from,to,bytes\n0,1,5\n0,1.5,5\n0,999999,5\n");
     for (arguments, code, message) in [
         ("t.csv", 2, "give --nodes"),
@@ -119,6 +139,9 @@ fn what_cannot_be_placed_is_refused() {
         ("t.csv --nodes 3 --hosts a,b", 2, "names for 2 hosts"),
         ("t.csv --hosts 'n[1-2]'", 2, "is not a host name"),
         ("t.csv --nodes 2 --host-list h", 2, "needs the nodes' names"),
+        ("t.csv --hosts-file hosts --rankfile ./hosts", 2, "one of the inputs"),
+        ("t.csv --hosts a,b --rankfile new --host-list ./new", 2, "named twice"),
+        ("t.csv --nodes 2 --sockets 2 --rankfile r", 2, "where a socket ends"),
         ("t.csv --nodes 2 --rankfile ./t.csv", 2, "named twice"),
     ] {
         sandbox.refuses(&format!("place ranks {arguments}"), code, message);

@@ -169,13 +169,15 @@ fn bad_rows_are_named_with_their_cause() {
             "cluster,vms,vcpus,memory_gib\na,1,1,1\nb,1000000,1,1\n",
             "over the limit of 1000000 VMs",
         ),
+        ("running.csv", "host,cpus,memory_gib\nh,4,1\n", "cpus `4` could be a count"),
+        ("requests.csv", "JobID,Nodes,CPUs,memory_gib\na,2,8,1\n", "`vcpus`"),
         ("running.csv", "host,cpus,memory_gib\nx,0,1\n", "the hosts file has no `x`"),
         (
             "running.csv",
-            "host,cpus,memory_gib\nh,0-1,1\nh,1,1\n",
+            "host,cpus,memory_gib\nh,0-1,1\nh,1-2,1\n",
             "line 3: CPU 1 of h is pinned to an earlier VM",
         ),
-        ("running.csv", "host,cpus,memory_gib\nh,0,33\n", "where 32768 MiB are left"),
+        ("running.csv", "host,cpus,memory_gib\nh,0-1,33\n", "where 32768 MiB are left"),
     ] {
         let sandbox = cloud(ONE_HOST, &format!("{REQUESTS}a,1,2,1\n"));
         sandbox.write("running.csv", "host,cpus,memory_gib\n");

@@ -143,3 +143,17 @@ fn the_newest_launchers_follow_the_map() {
         assert!(is_paired(&said) && is_pinned(&said), "{mpi}: {said}");
     }
 }
+
+#[test]
+fn a_map_is_not_used_with_no_time_for_its_trial_or_after_it_has_failed() {
+    let sandbox = profiled("openmpi", ON_HOSTS);
+    let has_map =
+        |flags| sandbox.text(&format!("submit --dry-run {PICK} {flags}")).contains("mpick_map");
+    assert!(has_map("") && !has_map("--time-limit 2m"));
+    sandbox.write(
+        "failed.csv",
+        "instance_type,nodes,ranks,seconds,status,ranks_placed\nred,2,4,,failed,true\n",
+    );
+    sandbox.text("import failed.csv");
+    assert!(!has_map(""));
+}

@@ -12,6 +12,7 @@ use crate::worded::worded;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 const MOST_VMS: u32 = 1_000_000;
+const MOST_CLUSTERS: usize = 100_000;
 const MOST_SHAPES: usize = 2_000;
 
 worded! {
@@ -131,6 +132,11 @@ impl Requests {
         if self.vms > MOST_VMS {
             return Err(format!(
                 "it is over the limit of {MOST_VMS} VMs; place one zone at a time"
+            ));
+        }
+        if self.all.len() > MOST_CLUSTERS {
+            return Err(format!(
+                "it is over the limit of {MOST_CLUSTERS} clusters; place one zone at a time"
             ));
         }
         if self.all.iter().map(|own| own.terms.shape).collect::<BTreeSet<_>>().len() > MOST_SHAPES {
