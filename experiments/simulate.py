@@ -94,7 +94,7 @@ def call(*command: object, folder: Path, **variables: str) -> str:
     return done.stdout
 
 
-def fetch(folder: Path) -> None:
+def fetch(folder: Path, *packages: str) -> None:
     """With lists of its own, so that the system's are left as they are."""
     (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
     uri, release = call("apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)", "Label: Debian", folder=folder).split()[
@@ -104,14 +104,14 @@ def fetch(folder: Path) -> None:
     paths = {"Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "State::Lists": "lists", "Cache": "."}
     options = [f"-oDir::{name}={folder / path}" for name, path in paths.items()]
     call("apt-get", *options, "update", folder=folder)
-    call("apt-get", *options, "source", "--tar-only", "simgrid", "hpcc", folder=folder)
-    for archive in folder.glob("*.orig.tar.*"):
+    call("apt-get", *options, "source", "--tar-only", *packages, folder=folder)
+    for archive in (path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc"):
         call("tar", "xf", archive, folder=folder)
 
 
 def build(folder: Path) -> None:
     if not any(folder.glob("hpcc-*")):
-        fetch(folder)
+        fetch(folder, "simgrid", "hpcc")
     nas, hpcc = next(folder.glob("simgrid-*/examples/smpi/NAS")), next(folder.glob("hpcc-*"))
     parts = ("hpl/src/*/*.c", "hpl/testing/*/*.c", "PTRANS/*.c", "FFT/*.c", "src/io.c", "src/noopt.c", "src/HPL_slamch.c")
     hpcc_flags = [f"-I{hpcc}/include", f"-I{hpcc}/hpl/include", "-DHPL_CALL_CBLAS", "-l:libgslcblas.so.0"]

@@ -24,6 +24,9 @@ mod network_result;
 mod old_prices;
 mod outcomes;
 mod output;
+mod overlap;
+mod overlap_sources;
+mod overlap_text;
 mod overrides;
 mod pick;
 mod place;
@@ -83,6 +86,7 @@ enum Command {
     Profile(profile::Args),
     Network(network::Args),
     Place(place::Args),
+    Overlap(overlap::Args),
     Budget(budget::Args),
     Pool(pool::Args),
     PoolHook(pool_export::HookArgs),
@@ -112,6 +116,7 @@ pub fn run() -> ExitCode {
         },
         Command::Network(args) => args.run(),
         Command::Place(args) => args.run(),
+        Command::Overlap(args) => args.run(),
         Command::Budget(args) => args.run(),
         Command::Pool(args) => args.run(),
         Command::PoolHook(args) => args.run(),

@@ -60,6 +60,8 @@ pub struct Question {
     pub catalog: Catalog,
     pub runs: Vec<Run>,
     file: Option<JobFile>,
+    /// The job's command and inputs, as they were when it was loaded.
+    today: Option<Fingerprint>,
     pub evidence: Evidence,
     model: Model,
     other_jobs: Option<Experience>,
@@ -254,6 +256,7 @@ impl QuestionArgs {
         Ok(Question {
             evidence,
             file,
+            today,
             model: self.model.as_deref().map_or_else(|| Ok(Model::built_in()), read_model)?,
             job,
             catalog,
@@ -279,6 +282,12 @@ impl Question {
         self.evidence = Evidence::new(&self.job, today.as_ref(), &self.runs, &self.catalog);
         self.evidence.rule_out(&mut self.job, &self.catalog);
         Ok(())
+    }
+
+    /// Takes the runs to have gone otherwise. Nothing is stored.
+    pub fn suppose(&mut self, change: impl Fn(&Run) -> Run) {
+        self.runs = self.runs.iter().map(change).collect();
+        self.evidence = Evidence::new(&self.job, self.today.as_ref(), &self.runs, &self.catalog);
     }
 
     pub fn space(&self) -> Result<Space<'_>> {

@@ -1,4 +1,5 @@
 //! Making the chosen configuration faster.
 
+pub mod overlap;
 pub mod ranks;
 pub mod vms;

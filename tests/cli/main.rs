@@ -13,6 +13,7 @@ mod import;
 mod learning;
 mod logs;
 mod network;
+mod overlap;
 mod place_ranks;
 mod place_vms;
 mod plan;

@@ -2,6 +2,8 @@
 
 mod contract;
 mod network;
+mod overlap;
+mod overlap_generator;
 mod place_ranks;
 mod place_vms;
 mod profile;

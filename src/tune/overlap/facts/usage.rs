@@ -1,0 +1,381 @@
+//! Where each variable is named, written, copied and swapped, in the whole source.
+
+use super::places::{Root, root_of, root_of_target};
+use crate::tune::overlap::calls::{self, Signature};
+use crate::tune::overlap::syntax::*;
+use std::collections::{BTreeSet, HashSet};
+
+pub struct Write<'a> {
+    /// The assignment, or the call that is given its address.
+    pub by: &'a Expr,
+    pub function: Option<usize>,
+    /// Whether it may run again in one call of its function.
+    pub may_repeat: bool,
+}
+
+#[derive(Default)]
+pub struct Uses<'a> {
+    /// In order.
+    pub mentions: Vec<usize>,
+    /// Apart from swaps.
+    pub writes: Vec<Write<'a>>,
+    /// Something may hold its address.
+    pub has_escaped: bool,
+    /// The pointers that it trades values with.
+    pub swaps: Vec<(VariableId, usize)>,
+    /// The variables that it is copied to or from.
+    pub copies: Vec<VariableId>,
+    /// As a table of rows, it may be given a row that is not newly allocated.
+    pub may_share_rows: bool,
+}
+
+#[derive(Default)]
+pub struct FunctionUses<'a> {
+    pub calls: Vec<&'a Expr>,
+    /// It is named other than in a call.
+    pub has_escaped: bool,
+    pub has_goto: bool,
+    /// If it returns only memory that it has just allocated, the variables that it returns.
+    allocates: Option<Vec<VariableId>>,
+}
+
+pub struct Usage<'a> {
+    unit: &'a Unit,
+    pub variables: Vec<Uses<'a>>,
+    pub functions: Vec<FunctionUses<'a>>,
+    function: Option<usize>,
+    may_repeat: bool,
+    /// Where the assignments that are part of a swap start.
+    swapping: HashSet<usize>,
+}
+
+/// The assignments and other expressions of a block in order, with `None` for any other statement.
+fn steps(block: &Stmt) -> Vec<Option<&Expr>> {
+    fn add<'a>(expr: &'a Expr, all: &mut Vec<Option<&'a Expr>>) {
+        match expr.kind {
+            ExprKind::Operator(",") => expr.parts.iter().for_each(|part| add(part, all)),
+            _ => all.push(Some(expr)),
+        }
+    }
+    let mut all = Vec::new();
+    for stmt in &block.children {
+        match stmt.kind {
+            StmtKind::Expression | StmtKind::Declaration(_) => {
+                stmt.exprs.iter().for_each(|expr| add(expr, &mut all))
+            }
+            _ => all.push(None),
+        }
+    }
+    all
+}
+
+/// The variables whose values go round in the `t = a; a = b; b = t` that the steps start with.
+fn rotation(
+    steps: &[Option<&Expr>],
+    operand: fn(&Expr) -> Option<VariableId>,
+) -> Option<Vec<VariableId>> {
+    let sides = |place: usize| (*steps.get(place)?)?.assignment();
+    let (spare, first) = sides(0)?;
+    let (spare, mut ring) = (spare.variable()?, vec![operand(first.uncast())?]);
+    loop {
+        let (left, right) = sides(ring.len())?;
+        operand(left).filter(|own| Some(own) == ring.last() && *own != spare)?;
+        if right.uncast().variable() == Some(spare) {
+            return (ring.len() > 1).then_some(ring);
+        }
+        ring.push(operand(right.uncast()).filter(|own| !ring.contains(own))?);
+    }
+}
+
+fn dereferenced(expr: &Expr) -> Option<VariableId> {
+    matches!(expr.kind, ExprKind::Index).then_some(())?;
+    expr.parts[0].variable().filter(|_| expr.parts[1].integer() == Some(0))
+}
+
+impl<'a> Usage<'a> {
+    pub fn of(unit: &'a Unit) -> Self {
+        let mut usage = Self {
+            unit,
+            variables: unit.variables.iter().map(|_| Uses::default()).collect(),
+            functions: unit.functions.iter().map(|_| FunctionUses::default()).collect(),
+            function: None,
+            may_repeat: false,
+            swapping: HashSet::new(),
+        };
+        for (place, function) in unit.functions.iter().enumerate() {
+            usage.functions[place].allocates = usage.allocations_of(function);
+            let has_goto = &mut usage.functions[place].has_goto;
+            function.body.walk(&mut |stmt| *has_goto |= stmt.kind == StmtKind::Goto);
+            function.body.walk_exprs(&mut |expr| {
+                *has_goto |= expr
+                    .callee()
+                    .or(expr.name())
+                    .is_some_and(|name| name.contains("setjmp") || name == "goto");
+            });
+        }
+        unit.initialisers.iter().for_each(|expr| usage.expr(expr));
+        for (place, function) in unit.functions.iter().enumerate() {
+            (usage.function, usage.may_repeat) = (Some(place), usage.functions[place].has_goto);
+            usage.stmt(&function.body);
+        }
+        for (uses, variable) in usage.variables.iter_mut().zip(&unit.variables) {
+            uses.mentions.sort_unstable();
+            let is_in_full_view = match variable.storage {
+                Storage::External => false,
+                Storage::Static => unit.error.is_none(),
+                _ => variable.function.is_some_and(|own| unit.functions[own].error.is_none()),
+            };
+            let is_aggregate = variable.ty.is_array()
+                || variable.ty.layers.is_empty() && variable.ty.base == Base::Opaque;
+            uses.has_escaped |= !variable.is_constant
+                && (!is_in_full_view || is_aggregate || variable.ty.is_volatile);
+        }
+        usage
+    }
+
+    /// Whether it is memory that nothing else points to yet.
+    pub fn is_fresh(&self, value: &Expr) -> bool {
+        value.uncast().callee().is_some_and(|name| match self.unit.function(name) {
+            Some(own) => self.functions[own].allocates.is_some(),
+            None => calls::allocates(name) && !self.unit.defines(name),
+        })
+    }
+
+    fn allocations_of(&self, function: &Function) -> Option<Vec<VariableId>> {
+        let (mut returned, mut is_sure) = (Vec::new(), function.error.is_none());
+        let is_new = |value: &Expr| self.is_fresh(value) || value.is_null();
+        function.body.walk(&mut |stmt| {
+            for value in
+                stmt.exprs.iter().filter(|own| stmt.kind == StmtKind::Return && !is_new(own))
+            {
+                let variable = value.uncast().variable().map(|id| (id, &self.unit.variables[id]));
+                match variable
+                    .filter(|own| own.1.storage == Storage::Automatic && own.1.ty.is_pointer())
+                {
+                    Some((id, _)) => returned.push(id),
+                    None => is_sure = false,
+                }
+            }
+        });
+        let is_returned = |expr: &Expr| expr.variable().is_some_and(|id| returned.contains(&id));
+        function.body.walk_exprs(&mut |expr| {
+            is_sure &= match expr.kind {
+                ExprKind::Assign(_) if is_returned(&expr.parts[0]) => {
+                    expr.assignment().is_some_and(|own| is_new(own.1))
+                }
+                ExprKind::Address => !is_returned(&expr.parts[0]),
+                ExprKind::Opaque(_) => false,
+                _ => true,
+            }
+        });
+        is_sure.then_some(returned)
+    }
+
+    /// Everything that `next` leads to from a variable, and the variable.
+    pub fn closure<I: IntoIterator<Item = VariableId>>(
+        &self,
+        id: VariableId,
+        next: impl Fn(&Uses<'a>) -> I,
+    ) -> BTreeSet<VariableId> {
+        let (mut seen, mut waiting) = (BTreeSet::from([id]), vec![id]);
+        while let Some(own) = waiting.pop() {
+            waiting
+                .extend(next(&self.variables[own]).into_iter().filter(|other| seen.insert(*other)));
+        }
+        seen
+    }
+
+    pub fn mentions_in(&self, id: VariableId, span: Span) -> usize {
+        let before = |end| self.variables[id].mentions.partition_point(|at| *at < end);
+        before(span.end) - before(span.start)
+    }
+
+    fn copy(&mut self, a: VariableId, b: VariableId) {
+        self.variables[a].copies.push(b);
+        self.variables[b].copies.push(a);
+    }
+
+    fn swap(&mut self, ring: &[VariableId], at: usize) {
+        for (own, next) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+            self.variables[*own].swaps.push((*next, at));
+            self.variables[*own].mentions.push(at);
+            self.copy(*own, *next);
+        }
+    }
+
+    fn are_pointers(&self, ring: &[VariableId]) -> bool {
+        ring.iter().all(|id| self.unit.variables[*id].ty.is_pointer())
+    }
+
+    /// The pointers that a call such as `swap(&a, &b)` trades.
+    fn swapped_by(&self, name: &str, arguments: &[Expr]) -> Option<Vec<VariableId>> {
+        let ring: Option<Vec<_>> =
+            match self.unit.function(name).map(|own| &self.unit.functions[own]) {
+                Some(function) => {
+                    let steps = steps(&function.body);
+                    rotation(&steps, dereferenced).filter(|ring| {
+                        steps.len() == 3
+                            && ring.len() == 2
+                            && ring.iter().all(|id| function.parameters.contains(id))
+                    })?;
+                    arguments.iter().map(|own| own.uncast().addressed()?.variable()).collect()
+                }
+                None if name == "std::swap" => arguments.iter().map(Expr::variable).collect(),
+                None => None,
+            };
+        ring.filter(|ring| ring.len() == 2 && self.are_pointers(ring))
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        if stmt.kind == StmtKind::Block {
+            let (steps, mut place) = (steps(stmt), 0);
+            while place < steps.len() {
+                let ring = rotation(&steps[place..], Expr::variable)
+                    .filter(|ring| self.are_pointers(ring))
+                    .unwrap_or_default();
+                let starts: Vec<_> = steps[place + 1..][..ring.len()]
+                    .iter()
+                    .flatten()
+                    .map(|own| own.span.start)
+                    .collect();
+                self.swap(&ring, starts.first().copied().unwrap_or(0));
+                self.swapping.extend(starts);
+                place += ring.len() + 1;
+            }
+        }
+        let outer = self.may_repeat;
+        self.may_repeat |= stmt.is_loop() || matches!(stmt.kind, StmtKind::Opaque(_));
+        let is_allocator = self.function.is_some_and(|own| self.functions[own].allocates.is_some());
+        for expr in &stmt.exprs {
+            if stmt.kind == StmtKind::Return && is_allocator {
+                self.borrow(expr.uncast())
+            } else {
+                self.expr(expr)
+            }
+        }
+        stmt.children.iter().for_each(|child| self.stmt(child));
+        self.may_repeat = outer;
+    }
+
+    fn write(&mut self, id: VariableId, by: &'a Expr) {
+        self.variables[id].writes.push(Write {
+            by,
+            function: self.function,
+            may_repeat: self.may_repeat,
+        });
+    }
+
+    /// For a value that is used and not kept.
+    fn borrow(&mut self, expr: &'a Expr) {
+        match expr.variable() {
+            Some(id) => self.variables[id].mentions.push(expr.span.start),
+            None => self.expr(expr),
+        }
+    }
+
+    fn pass(&mut self, value: &'a Expr, to: VariableId) {
+        let maker = value.uncast().callee().and_then(|name| self.unit.function(name));
+        let made = maker.and_then(|own| self.functions[own].allocates.clone()).unwrap_or_default();
+        if self.unit.variables[to].ty.is_pointer() {
+            made.into_iter().chain(value.uncast().variable()).for_each(|from| self.copy(from, to));
+            self.borrow(value.uncast());
+        } else {
+            self.expr(value);
+        }
+    }
+
+    fn address(&mut self, place: &'a Expr, by: &'a Expr, is_kept: bool) {
+        match root_of(self.unit, place) {
+            Root::Variable(id) => {
+                self.write(id, by);
+                self.variables[id].has_escaped |= is_kept;
+            }
+            Root::Target(id) => self.variables[id].may_share_rows = true,
+            _ => {}
+        }
+        self.expr(place);
+    }
+
+    fn call(&mut self, call: &'a Expr, name: &str) {
+        if let Some(ring) = self.swapped_by(name, &call.parts) {
+            return self.swap(&ring, call.span.start);
+        }
+        let local = self.unit.function(name);
+        local.into_iter().for_each(|own| self.functions[own].calls.push(call));
+        let is_library = !self.unit.defines(name);
+        let borrows = is_library && (calls::only_borrows(name) || name == "posix_memalign");
+        let request = Signature::of(call).and_then(|own| own.roles.find('q'));
+        for (place, argument) in call.parts.iter().enumerate() {
+            let parameter = local.and_then(|own| self.unit.functions[own].parameters.get(place));
+            match (argument.uncast().addressed(), parameter) {
+                (Some(inner), _) => self.address(inner, call, !borrows && request != Some(place)),
+                (_, Some(parameter)) => self.pass(argument, *parameter),
+                _ if is_library && name == "free" => self.borrow(argument.uncast()),
+                _ => self.expr(argument),
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &'a Expr) {
+        match &expr.kind {
+            ExprKind::Variable(id) => {
+                self.variables[*id].mentions.push(expr.span.start);
+                self.variables[*id].may_share_rows = true;
+            }
+            ExprKind::Name(name) => {
+                self.unit
+                    .function(name)
+                    .into_iter()
+                    .for_each(|own| self.functions[own].has_escaped = true);
+            }
+            ExprKind::Assign(_) if self.swapping.contains(&expr.span.start) => {
+                expr.parts.iter().for_each(|part| self.borrow(part.uncast()));
+            }
+            ExprKind::Assign(_) => {
+                let (left, right) = (&expr.parts[0], &expr.parts[1]);
+                match root_of(self.unit, left) {
+                    Root::Variable(id) => self.write(id, expr),
+                    Root::Target(id) if expr.assignment().is_none() || !self.is_fresh(right) => {
+                        self.variables[id].may_share_rows = true
+                    }
+                    _ => {}
+                }
+                self.borrow(left);
+                match left.variable().filter(|_| expr.assignment().is_some()) {
+                    Some(id) => self.pass(right, id),
+                    None => self.expr(right),
+                }
+                // The value of `a = b = c` is one more copy, which is not followed.
+                if let (ExprKind::Assign(_), Root::Target(id)) = (
+                    &right.uncast().kind,
+                    right
+                        .uncast()
+                        .parts
+                        .first()
+                        .map_or(Root::Unknown, |own| root_of_target(self.unit, own)),
+                ) {
+                    self.variables[id].may_share_rows = true;
+                }
+            }
+            ExprKind::Index | ExprKind::Operator("!" | "==" | "!=" | "&&" | "||") => {
+                expr.parts.iter().for_each(|part| self.borrow(part))
+            }
+            ExprKind::Address => self.address(&expr.parts[0], expr, true),
+            ExprKind::Call(name) => self.call(expr, name),
+            ExprKind::Opaque(_) => {
+                for part in &expr.parts {
+                    part.walk(&mut |inner| {
+                        inner
+                            .variable()
+                            .into_iter()
+                            .for_each(|id| self.variables[id].has_escaped = true);
+                        let callee = inner.callee().and_then(|name| self.unit.function(name));
+                        callee.into_iter().for_each(|own| self.functions[own].has_escaped = true);
+                    });
+                    self.expr(part);
+                }
+            }
+            _ => expr.parts.iter().for_each(|part| self.expr(part)),
+        }
+    }
+}

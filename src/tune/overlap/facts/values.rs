@@ -1,0 +1,73 @@
+//! Integer expressions as polynomials, with the variables that are set only once written out.
+
+use super::Program;
+use crate::tune::overlap::polynomial::Polynomial;
+use crate::tune::overlap::syntax::*;
+
+const MOST_DEFINITIONS: u32 = 6;
+
+impl Program<'_> {
+    pub fn value(&self, expr: &Expr) -> Polynomial {
+        self.evaluate(expr, MOST_DEFINITIONS)
+    }
+
+    /// The value of an expression that was worked out once for `owner`, if it still has that value
+    /// wherever `owner` is in scope.
+    pub fn lasting_value(&self, expr: &Expr, owner: VariableId) -> Polynomial {
+        if self.lasts(expr, owner) { self.value(expr) } else { Polynomial::UNKNOWN }
+    }
+
+    fn lasts(&self, expr: &Expr, owner: VariableId) -> bool {
+        let owner = self.variable(owner);
+        let rest = Span { start: expr.span.start, end: owner.scope.end };
+        let may_change = |id: VariableId| {
+            let (variable, uses) = (self.variable(id), &self.usage.variables[id]);
+            let mut writes = uses.writes.iter();
+            match variable.function.filter(|_| variable.is_local()) {
+                _ if uses.has_escaped => true,
+                Some(function) if owner.is_local() => {
+                    self.usage.functions[function].has_goto
+                        || writes
+                            .any(|own| own.by.span.end > rest.start && own.by.span.start < rest.end)
+                }
+                Some(_) => true,
+                None => writes.any(|own| own.function.is_some()),
+            }
+        };
+        !expr.any(&|part| part.variable().is_some_and(may_change))
+    }
+
+    /// The one expression that ever gives the variable its value.
+    fn definition(&self, id: VariableId) -> Option<&Expr> {
+        let (variable, uses) = (self.variable(id), &self.usage.variables[id]);
+        let [write] = uses.writes.as_slice() else { return None };
+        let (_, value) = write.by.assignment()?;
+        let is_initial = matches!(write.by.kind, ExprKind::Assign(INITIALISE));
+        let is_only = is_initial && variable.storage != Storage::Parameter
+            || variable.storage == Storage::Automatic && !write.may_repeat;
+        (is_only && !uses.has_escaped && self.lasts(value, id)).then_some(value)
+    }
+
+    fn evaluate(&self, expr: &Expr, definitions: u32) -> Polynomial {
+        let part = |place: usize| self.evaluate(&expr.parts[place], definitions);
+        match (&expr.kind, expr.parts.len()) {
+            (ExprKind::Integer(value), _) => Polynomial::number(*value),
+            (ExprKind::Variable(id), _) if self.variable(*id).ty.is_signed() => {
+                let defined = self.definition(*id).filter(|_| definitions > 0);
+                let value = defined.map(|own| self.evaluate(own, definitions - 1));
+                value.filter(Polynomial::is_known).unwrap_or_else(|| Polynomial::symbol(*id))
+            }
+            (ExprKind::Cast(ty), _) if ty.is_signed() => part(0),
+            (ExprKind::Operator("-"), 1) => &Polynomial::number(0) - &part(0),
+            (ExprKind::Operator("+"), 2) => &part(0) + &part(1),
+            (ExprKind::Operator("-"), 2) => &part(0) - &part(1),
+            (ExprKind::Operator("*"), 2) => &part(0) * &part(1),
+            (ExprKind::Operator("/"), 2) => {
+                let quotient =
+                    part(0).constant().zip(part(1).constant()).and_then(|(a, b)| a.checked_div(b));
+                quotient.map_or(Polynomial::UNKNOWN, Polynomial::number)
+            }
+            _ => Polynomial::UNKNOWN,
+        }
+    }
+}

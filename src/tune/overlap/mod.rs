@@ -1,0 +1,153 @@
+//! Finds communication that could run beside computation, and for C writes the patch.
+//!
+//! `read` parses, `facts` works out what is certain, `plan` decides and `write` edits. All of it is
+//! a whitelist: a statement is independent of a transfer only if everything in it is understood.
+
+mod calls;
+mod facts;
+mod finding;
+mod plan;
+mod polynomial;
+mod read;
+mod savings;
+mod syntax;
+mod write;
+
+pub use finding::{Finding, Verdict};
+pub use read::Headers;
+pub use savings::Saving;
+pub use write::diff;
+
+use calls::Signature;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// With these, a program can tell in which order messages were sent or matched.
+const ORDER_HAZARDS: [&str; 10] = [
+    "MPI_ANY_SOURCE",
+    "MPI_Rsend",
+    "MPI_Irsend",
+    "MPI_Ssend",
+    "MPI_Issend",
+    "MPI_Iprobe",
+    "MPI_Improbe",
+    "MPI_Waitany",
+    "MPI_Waitsome",
+    "MPI_Cancel",
+];
+/// With these, another rank may read or write this one's memory.
+const MEMORY_HAZARDS: [&str; 6] = [
+    "MPI_Win_create",
+    "MPI_Win_allocate",
+    "MPI_Win_allocate_shared",
+    "MPI_Win_attach",
+    "MAP_SHARED",
+    "shmat",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Language {
+    C,
+    Cpp,
+    Fortran,
+}
+
+impl Language {
+    pub fn of_extension(extension: &str) -> Option<Self> {
+        match extension.to_lowercase().as_str() {
+            "c" if extension == "c" => Some(Self::C),
+            "c" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" => Some(Self::Cpp),
+            "f90" | "f95" | "f03" | "f08" => Some(Self::Fortran),
+            _ => None,
+        }
+    }
+}
+
+/// What holds for all of a program's sources together.
+#[derive(Clone, Default)]
+pub struct Context {
+    reorders_reductions: bool,
+    order_hazard: Option<&'static str>,
+    memory_hazard: Option<&'static str>,
+    sources_calling: BTreeMap<&'static str, usize>,
+}
+
+fn mpi_calls(text: &str) -> impl Iterator<Item = &'static str> {
+    read::words(text).filter_map(Signature::named).map(|own| own.name)
+}
+
+impl Context {
+    pub fn new(reorders_reductions: bool) -> Self {
+        Self { reorders_reductions, ..Self::default() }
+    }
+
+    fn note_hazards(&mut self, text: &str) {
+        for word in read::words(text) {
+            let among = |all: &[&'static str]| {
+                all.iter().copied().find(|own| own.eq_ignore_ascii_case(word))
+            };
+            self.order_hazard = self.order_hazard.or_else(|| among(&ORDER_HAZARDS));
+            self.memory_hazard = self.memory_hazard.or_else(|| among(&MEMORY_HAZARDS));
+        }
+    }
+
+    pub fn add(&mut self, source: &str) {
+        self.note_hazards(source);
+        for name in mpi_calls(source).collect::<BTreeSet<_>>() {
+            *self.sources_calling.entry(name).or_default() += 1;
+        }
+    }
+
+    fn is_in_several_sources(&self, name: &str) -> bool {
+        self.sources_calling.get(name).is_some_and(|count| *count > 1)
+    }
+}
+
+#[derive(Default)]
+pub struct Analysis {
+    pub findings: Vec<Finding>,
+    /// The whole source with its patch, if it has one.
+    pub patched: Option<String>,
+    /// The first line that does not parse.
+    pub error_line: Option<usize>,
+}
+
+/// `context` has had every source added, this one too.
+pub fn analyse(
+    name: &str,
+    source: &str,
+    language: Language,
+    headers: Headers,
+    context: &Context,
+) -> Analysis {
+    if !read::words(source)
+        .any(|word| word.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("MPI_")))
+    {
+        return Analysis::default();
+    }
+    let (text, unit) = read::read(source, language, headers);
+    let (program, agreement, mut context) =
+        (facts::Program::new(&text, &unit), OnceCell::new(), context.clone());
+    context.note_hazards(&text.expanded);
+    let (mut patch, mut findings) =
+        ((language == Language::C).then(|| write::Patch::new(&text)), Vec::new());
+    for (place, function) in unit.functions.iter().enumerate() {
+        let body = function.body.span;
+        if !text.is_in_header(body.start)
+            && mpi_calls(&text.expanded[body.start..body.end]).next().is_some()
+        {
+            patch.iter_mut().for_each(|own| own.enter(&program, function));
+            findings.extend(
+                plan::Planner::new(&program, &context, &agreement, place, patch.as_mut())
+                    .findings(),
+            );
+        }
+    }
+    findings.iter_mut().for_each(|own| own.file = name.to_owned());
+    findings.sort_by_key(|own| own.line);
+    Analysis {
+        findings,
+        patched: patch.and_then(|own| own.finish(&program)),
+        error_line: unit.error.map(|at| text.line(at)),
+    }
+}

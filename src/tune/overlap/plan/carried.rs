@@ -1,0 +1,279 @@
+//! Whether a loop's iterations may run in another order and give the same bits.
+
+use super::transfer::collide;
+use crate::tune::overlap::facts::{Access, Counted, Effects, Extent, Program, Root};
+use crate::tune::overlap::finding::Obstacle;
+use crate::tune::overlap::polynomial::{Fact, Polynomial};
+use crate::tune::overlap::syntax::*;
+use std::collections::BTreeSet;
+
+/// Follows whether a scalar surely holds a value that does not depend on the order.
+struct Settled<'a, 'p> {
+    program: &'p Program<'a>,
+    id: VariableId,
+    /// The loop after which it does depend on it.
+    unsettled_by: Option<Span>,
+}
+
+impl Settled<'_, '_> {
+    fn expr(&self, expr: &Expr, is_settled: bool) -> Option<bool> {
+        match (expr.assignment(), &expr.kind) {
+            (Some((left, right)), _) if left.variable() == Some(self.id) => {
+                self.expr(right, is_settled).map(|_| true)
+            }
+            (_, ExprKind::Operator(",")) => {
+                expr.parts.iter().try_fold(is_settled, |own, part| self.expr(part, own))
+            }
+            _ => (is_settled || !expr.mentions(self.id)).then_some(is_settled),
+        }
+    }
+
+    /// Whether it is settled afterwards; `None` if it may be read while it is not.
+    fn stmt(&self, stmt: &Stmt, is_settled: bool) -> Option<bool> {
+        let holds_loop = self.unsettled_by.is_some_and(|own| stmt.span.contains(own.start));
+        if self.unsettled_by == Some(stmt.span) {
+            return Some(false);
+        } else if !holds_loop && self.program.usage.mentions_in(self.id, stmt.span) == 0 {
+            return Some(is_settled);
+        }
+        let exprs = |start| stmt.exprs.iter().try_fold(start, |own, expr| self.expr(expr, own));
+        match stmt.kind {
+            StmtKind::Block => {
+                stmt.children.iter().try_fold(is_settled, |own, child| self.stmt(child, own))
+            }
+            StmtKind::Expression | StmtKind::Declaration(_) => exprs(is_settled),
+            StmtKind::If => {
+                let start = exprs(is_settled)?;
+                let ends: Option<Vec<bool>> =
+                    stmt.children.iter().map(|own| self.stmt(own, start)).collect();
+                ends.map(|ends| ends.iter().all(|own| *own) && (start || ends.len() == 2))
+            }
+            _ => {
+                let opening = stmt.children.first().filter(|_| stmt.kind == StmtKind::For);
+                let start = opening.map_or(Some(is_settled), |own| self.stmt(own, is_settled))?
+                    && !holds_loop;
+                stmt.exprs.iter().try_for_each(|own| self.expr(own, start).map(drop))?;
+                stmt.children.iter().try_for_each(|own| self.stmt(own, start).map(drop))?;
+                Some(start)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fold {
+    Sum,
+    Greatest,
+    Least,
+}
+
+/// How a statement folds a term into a variable, the term, and how often it names the variable.
+fn fold<'a>(program: &Program, stmt: &'a Stmt, id: VariableId) -> Option<(Fold, &'a Expr, usize)> {
+    let is_own = |expr: &Expr| expr.variable() == Some(id);
+    if let (StmtKind::If, [test], [then]) = (&stmt.kind, &stmt.exprs[..], &stmt.children[..]) {
+        let (_, term) = then.unbraced().expression()?.assignment().filter(|own| is_own(own.0))?;
+        let (ExprKind::Operator(order @ ("<" | ">")), [left, right]) =
+            (&test.kind, &test.parts[..])
+        else {
+            return None;
+        };
+        let (compared, grows) =
+            if is_own(right) { (left, *order == ">") } else { (right, *order == "<") };
+        let text = |own: &Expr| {
+            program.text.expanded[own.span.start..own.span.end].replace([' ', '\t'], "")
+        };
+        let is_pure = !term.any(&|own| {
+            matches!(own.kind, ExprKind::Assign(_))
+                || own.callee().is_some_and(|name| program.unit.defines(name))
+        });
+        let is_same = (is_own(left) || is_own(right)) && text(compared) == text(term) && is_pure;
+        return is_same.then_some((if grows { Fold::Greatest } else { Fold::Least }, term, 2));
+    }
+    let expr = stmt.expression()?;
+    let (ExprKind::Assign(operator), [_, value]) = (&expr.kind, &expr.parts[..]) else {
+        return None;
+    };
+    is_own(&expr.parts[0]).then_some(())?;
+    if ["+=", "-=", "++", "--"].contains(operator) {
+        return Some((Fold::Sum, value, 1));
+    }
+    let ([a, b], "=") = (&value.parts[..], *operator) else { return None };
+    let term = if is_own(a) { b } else { is_own(b).then_some(a)? };
+    match (&value.kind, value.callee().filter(|name| !program.unit.defines(name))) {
+        (ExprKind::Operator("+"), _) => Some((Fold::Sum, term, 2)),
+        (_, Some("fmax" | "fmaxf")) => Some((Fold::Greatest, term, 2)),
+        (_, Some("fmin" | "fminf")) => Some((Fold::Least, term, 2)),
+        _ => None,
+    }
+}
+
+fn is_integer(program: &Program, term: &Expr) -> bool {
+    !term.any(&|part| match &part.kind {
+        ExprKind::Variable(id) => !matches!(program.variable(*id).ty.base, Base::Signed(_)),
+        ExprKind::Cast(ty) => !ty.is_signed(),
+        kind => !matches!(kind, ExprKind::Integer(_) | ExprKind::Operator(_) | ExprKind::Index),
+    })
+}
+
+/// Of the greatest of magnitudes no order shows, as none is -0.
+fn is_magnitude(program: &Program, term: &Expr) -> bool {
+    let is_call = |own: &Expr| matches!(own.callee(), Some(name @ ("fabs" | "fabsf")) if !program.unit.defines(name));
+    is_call(term)
+        || term.variable().is_some_and(|id| {
+            let uses = &program.usage.variables[id];
+            program.variable(id).storage == Storage::Automatic
+                && !uses.has_escaped
+                && uses
+                    .writes
+                    .iter()
+                    .all(|own| own.by.assignment().is_some_and(|sides| is_call(sides.1)))
+        })
+}
+
+/// If the body only folds terms into the variable, whether the result is exact in any order.
+fn reduction(program: &Program, body: &Stmt, id: VariableId) -> Option<bool> {
+    let (mut folds, mut named) = (Vec::new(), 0);
+    body.walk(&mut |stmt| folds.extend(fold(program, stmt, id)));
+    body.walk_exprs(&mut |expr| named += usize::from(expr.variable() == Some(id)));
+    let kind = folds.first()?.0;
+    let is_whole = folds.iter().all(|own| own.0 == kind)
+        && folds.iter().map(|own| own.2).sum::<usize>() == named;
+    let mut terms = folds.iter().map(|own| own.1);
+    match program.variable(id).ty.base {
+        _ if !is_whole => None,
+        Base::Signed(_) => terms.all(|own| is_integer(program, own)).then_some(true),
+        Base::Real(_) => {
+            Some(kind == Fold::Greatest && terms.all(|own| is_magnitude(program, own)))
+        }
+        _ => None,
+    }
+}
+
+/// The same access in another iteration.
+fn elsewhere(access: &Access, rename: &impl Fn(usize) -> usize) -> Access {
+    let fact = |own: &Fact| Fact {
+        not_negative: own.not_negative.renamed(rename),
+        counter: own.counter.map(rename),
+    };
+    let extent = Extent { start: access.extent.start.renamed(rename), ..access.extent.clone() };
+    Access { extent, facts: access.facts.iter().map(fact).collect(), ..*access }
+}
+
+fn check_arrays(
+    program: &Program,
+    counted: &Counted,
+    body: &Effects,
+    shared: &[&Access],
+) -> Result<(), Obstacle> {
+    let written = body.accesses.iter().filter(|own| own.is_write);
+    let mut varying: BTreeSet<_> = written
+        .filter_map(|own| if let Root::Variable(id) = own.root { Some(id) } else { None })
+        .collect();
+    let moves = |root: Root, varying: &BTreeSet<_>| {
+        !matches!(root, Root::Variable(_))
+            && root.variable().is_some_and(|id| varying.contains(&id))
+    };
+    varying.insert(counted.counter);
+    let later =
+        |id: usize| if varying.contains(&id) { id + program.unit.variables.len() } else { id };
+    let (own, next) = (Polynomial::symbol(counted.counter), later(counted.counter));
+    let order = [counted.range(0), Fact::between(next, &own.plus(1), &counted.most)].concat();
+    for write in shared.iter().filter(|own| own.is_write) {
+        for other in shared.iter().filter(|own| program.may_overlap(own.root, write.root)) {
+            let meets = |a: &Access, b: &Access| collide(program, a, &elsewhere(b, &later), &order);
+            let (name, other_name) = (program.describe(write.root), program.describe(other.root));
+            if write.root != other.root {
+                let cause =
+                    format!("the loop writes {name}, which may be the same memory as {other_name}");
+                return Err(Obstacle::doubt(
+                    write.at,
+                    cause,
+                    program.remedy_for_overlap([write.root, other.root]),
+                ));
+            } else if write
+                .root
+                .variable()
+                .is_some_and(|id| program.variable(id).ty.layers.is_empty())
+            {
+                let cause = format!("the loop writes {name}, which code elsewhere may reach");
+                return Err(Obstacle::doubt(
+                    write.at,
+                    cause,
+                    "use a local variable whose address is given only to MPI",
+                ));
+            } else if moves(write.root, &varying) || meets(write, other) || meets(other, write) {
+                let cause = format!(
+                    "one iteration may use an element of {name} that another writes, so their order must stay"
+                );
+                return Err(Obstacle::doubt(write.at, cause, ""));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Gives the floating-point reduction whose order would change, if there is one.
+pub fn check(
+    program: &Program,
+    function: usize,
+    counted: &Counted,
+    body: &Effects,
+) -> Result<Option<Obstacle>, Obstacle> {
+    let whole = &program.unit.functions[function].body;
+    let is_left_behind = |id| {
+        let settled = Settled { program, id, unsettled_by: Some(counted.stmt.span) };
+        let is_followed = program.variable(id).is_local()
+            && !program.usage.variables[id].has_escaped
+            && !program.usage.functions[function].has_goto;
+        is_followed && settled.stmt(whole, true).is_some()
+    };
+    let is_inner = |id: VariableId| counted.stmt.span.contains(program.variable(id).scope.start);
+    if !is_inner(counted.counter) && !is_left_behind(counted.counter) {
+        let cause =
+            format!("`{}` may be used after the loop", program.variable(counted.counter).name);
+        return Err(Obstacle::doubt(counted.stmt.span.start, cause, "declare it in the loop"));
+    }
+    let (mut shared, mut seen, mut reordered) = (Vec::new(), BTreeSet::new(), None);
+    for access in &body.accesses {
+        match access.root {
+            Root::Variable(id) if is_inner(id) && !program.usage.variables[id].has_escaped => {}
+            Root::Variable(id) if is_inner(id) && program.variable(id).ty.is_array() => {}
+            Root::Variable(id) if !program.usage.variables[id].has_escaped => {
+                let is_private = || {
+                    Settled { program, id, unsettled_by: None }
+                        .stmt(counted.body(), false)
+                        .is_some()
+                        && is_left_behind(id)
+                };
+                if !access.is_write || !seen.insert(id) || is_private() {
+                    continue;
+                }
+                let name = program.describe(access.root);
+                match reduction(program, counted.body(), id)
+                    .filter(|_| program.variable(id).is_local())
+                {
+                    Some(true) => {}
+                    Some(false) => {
+                        reordered = Some(super::reordering(
+                            access.at,
+                            &format!(
+                                "splitting the loop changes the order in which {name} is reduced"
+                            ),
+                        ))
+                    }
+                    None => {
+                        return Err(Obstacle::doubt(
+                            access.at,
+                            format!(
+                                "{name} carries a value from one iteration to the next, or out of the loop"
+                            ),
+                            "",
+                        ));
+                    }
+                }
+            }
+            _ => shared.push(access),
+        }
+    }
+    check_arrays(program, counted, body, &shared).map(|()| reordered)
+}

@@ -1,0 +1,322 @@
+//! Blocking calls that follow each other, perhaps under conditions, and are to share one wait.
+
+use super::transfer::{Transfer, collide, collision};
+use super::window::{Pending, Window};
+use super::{Planner, reordering};
+use crate::tune::overlap::calls::{self, Kind, Signature};
+use crate::tune::overlap::facts::{Access, Effects, Program, Root};
+use crate::tune::overlap::finding::Obstacle;
+use crate::tune::overlap::syntax::*;
+
+const MOST_REQUESTS: usize = 64;
+
+pub struct Member<'a> {
+    pub stmt: &'a Stmt,
+    pub call: &'a Expr,
+    pub signature: &'static Signature,
+    /// Its first request.
+    pub slot: usize,
+}
+
+#[derive(Default)]
+pub struct Exchange<'a> {
+    pub members: Vec<Member<'a>>,
+    pub requests: usize,
+    pub is_conditional: bool,
+    /// Before these statements, a rank with too few rows must wait for what it has started.
+    pub guarded: Vec<&'a Stmt>,
+    pub pending: Pending,
+    /// Pairs that are apart only if the loop has enough iterations.
+    unproved: Vec<(Access, Access)>,
+    /// How many of the buffers the last guard covers.
+    covered: usize,
+    /// A send that no longer waits for a receive before it.
+    overtaking: Option<usize>,
+    pub reordered: Option<Obstacle>,
+}
+
+pub fn blocking_call(stmt: &Stmt) -> Option<(&Expr, &'static Signature)> {
+    let call = stmt.expression()?;
+    Some((
+        call,
+        Signature::of(call).filter(|own| matches!(own.kind, Kind::Message | Kind::Collective))?,
+    ))
+}
+
+/// The calls of a statement that is one, or has them under plain conditions.
+pub fn blocking_calls(stmt: &Stmt) -> Vec<&Expr> {
+    match stmt.kind {
+        StmtKind::If | StmtKind::Block => stmt.children.iter().flat_map(blocking_calls).collect(),
+        _ => blocking_call(stmt).map(|own| own.0).into_iter().collect(),
+    }
+}
+
+/// Whether nothing but MPI ever looks at it.
+fn is_unused_status(program: &Program, status: &Expr) -> bool {
+    let is_output = |by: &Expr, id| {
+        let status = Signature::of(by).and_then(|own| own.argument(by, 's'));
+        status.and_then(Expr::addressed).and_then(Expr::variable) == Some(id)
+    };
+    status.name().is_some_and(|name| name == "MPI_STATUS_IGNORE" || name == "MPI_STATUSES_IGNORE")
+        || status.addressed().and_then(Expr::variable).is_some_and(|id| {
+            let uses = &program.usage.variables[id];
+            program.variable(id).is_local()
+                && uses.mentions.len()
+                    == uses.writes.iter().filter(|own| is_output(own.by, id)).count()
+        })
+}
+
+impl<'a> Exchange<'a> {
+    /// That the statement may run now. Collisions within one array are put off until the loop is known.
+    fn admit(
+        &mut self,
+        program: &Program,
+        stmt: &'a Stmt,
+        accesses: &[Access],
+    ) -> Result<(), Obstacle> {
+        for (place, buffer) in self.pending.buffers.iter().enumerate() {
+            for access in accesses.iter().filter(|own| collide(program, buffer, own, &[])) {
+                if access.root != buffer.root || !access.extent.start.is_known() {
+                    return Err(collision(program, buffer, access));
+                }
+                self.unproved.push((buffer.clone(), access.clone()));
+                if place >= self.covered {
+                    self.guarded.push(stmt);
+                    self.covered = self.pending.buffers.len();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn admit_plain(
+        &mut self,
+        program: &Program,
+        stmt: &'a Stmt,
+        effects: &Effects,
+    ) -> Result<(), Obstacle> {
+        effects.doubt.clone().map_or(Ok(()), Err)?;
+        self.pending.check_landmarks(program, effects)?;
+        self.admit(program, stmt, &effects.accesses)
+    }
+
+    fn join_call(
+        &mut self,
+        program: &Program<'a>,
+        stmt: &'a Stmt,
+        call: &'a Expr,
+        signature: &'static Signature,
+    ) -> Result<(), Obstacle> {
+        let at = call.span.start;
+        match signature.name {
+            "MPI_Barrier" => {
+                return Err(Obstacle::certain(at, "a barrier is there to hold back what follows"));
+            }
+            "MPI_Sendrecv_replace" => {
+                return Err(Obstacle::doubt(
+                    at,
+                    "it has no non-blocking form before MPI 4",
+                    "use MPI_Sendrecv with two buffers",
+                ));
+            }
+            _ => {}
+        }
+        if signature.argument(call, 's').is_some_and(|own| !is_unused_status(program, own)) {
+            return Err(Obstacle::doubt(
+                at,
+                "its status may be used",
+                "pass MPI_STATUS_IGNORE if it is not",
+            ));
+        }
+        if let Some(operation) = signature.argument(call, 'o') {
+            if !operation.name().is_some_and(calls::is_constant) {
+                return Err(Obstacle::doubt(at, "it is not known what its operation does", ""));
+            } else if !signature
+                .argument(call, 't')
+                .and_then(Expr::name)
+                .is_some_and(calls::is_integer_datatype)
+            {
+                self.reordered = Some(reordering(
+                    at,
+                    "the non-blocking call may reduce floating-point numbers in another order",
+                ));
+            }
+        }
+        let transfer = Transfer::of(program, call, signature)?;
+        // MPI forbids a send-receive's buffers to overlap, but a program may get away with it.
+        if let ([sent, received], "MPI_Sendrecv") = (&transfer.buffers[..], signature.name)
+            && sent.root == received.root
+            && (&sent.extent.start - &received.extent.start).constant().is_some()
+            && collide(program, sent, received, &[])
+        {
+            return Err(Obstacle::doubt(at, "its two buffers may overlap", ""));
+        }
+        self.admit_plain(program, stmt, &transfer.arguments)?;
+        self.admit(program, stmt, &transfer.buffers)?;
+        if signature.roles.starts_with('r') && self.pending.buffers.iter().any(|own| own.is_write) {
+            self.overtaking.get_or_insert(at);
+        }
+        self.members.push(Member { stmt, call, signature, slot: self.requests });
+        self.requests += if signature.name == "MPI_Sendrecv" { 2 } else { 1 };
+        self.pending.add(transfer);
+        Ok(())
+    }
+
+    fn join(
+        &mut self,
+        program: &Program<'a>,
+        stmt: &'a Stmt,
+        is_nested: bool,
+    ) -> Result<(), Obstacle> {
+        if let Some((call, signature)) = blocking_call(stmt) {
+            self.is_conditional |= is_nested;
+            return self.join_call(program, stmt, call, signature);
+        }
+        match stmt.kind {
+            StmtKind::Block => {
+                stmt.children.iter().try_for_each(|own| self.join(program, own, true))
+            }
+            StmtKind::If => {
+                self.admit_plain(program, stmt, &program.effects_of(&stmt.exprs))?;
+                // The branches exclude each other, so they share requests and their buffers may overlap.
+                let (before, covered, requests) =
+                    (self.pending.clone(), self.covered, self.requests);
+                let (mut after, mut most) = (before.clone(), requests);
+                for branch in &stmt.children {
+                    self.join(program, branch, true)?;
+                    let own = std::mem::replace(&mut self.pending, before.clone());
+                    after.buffers.extend_from_slice(&own.buffers[before.buffers.len()..]);
+                    after.landmarks.extend_from_slice(&own.landmarks[before.landmarks.len()..]);
+                    most = most.max(self.requests);
+                    (self.covered, self.requests) = (covered, requests);
+                }
+                (self.pending, self.requests) = (after, most);
+                Ok(())
+            }
+            StmtKind::Declaration(_) if is_nested => Err(Obstacle::doubt(
+                stmt.span.start,
+                "a variable of the branch would be gone before the wait",
+                "declare it before the branch",
+            )),
+            _ => self.admit_plain(program, stmt, &program.effects(stmt)),
+        }
+    }
+
+    /// Whether the order of messages, and of what ranks do, stays as good as it was.
+    fn check_order(&self, planner: &Planner<'a, '_>, window: &Window<'a>) -> Result<(), Obstacle> {
+        let [_, second, ..] = &self.members[..] else { return Ok(()) };
+        let at = second.call.span.start;
+        if self.members.iter().any(|own| own.signature.kind == Kind::Collective) {
+            return Err(Obstacle::certain(
+                at,
+                "another call follows, and a collective shares its wait with none",
+            ));
+        }
+        if let Some(word) = planner.context.order_hazard {
+            let cause = format!(
+                "starting this call early could change the order of messages, which matters as the program uses {word}"
+            );
+            return Err(Obstacle::doubt(at, cause, ""));
+        }
+        let read = window
+            .split
+            .as_ref()
+            .map(|own| planner.program.effects(own.loops[0].stmt).accesses)
+            .unwrap_or_default();
+        let is_halo = |buffer: &Access| read.iter().any(|own| own.root == buffer.root);
+        match self
+            .overtaking
+            .filter(|_| !self.pending.buffers.iter().filter(|own| own.is_write).all(is_halo))
+        {
+            Some(at) => Err(Obstacle::doubt(
+                at,
+                "this send would overtake a receive that may be a signal for it, so the order of messages must stay",
+                "",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn check_guards(
+        &self,
+        program: &Program<'a>,
+        statements: &'a [Stmt],
+        window: &Window<'a>,
+    ) -> Result<(), Obstacle> {
+        let Some(first) = self.guarded.first() else { return Ok(()) };
+        let effects: Vec<_> = statements
+            .iter()
+            .chain(window.independent)
+            .map(|own| self.own_effects(program, own))
+            .collect();
+        let is_steady = |id: &VariableId| {
+            let root = Root::Variable(*id);
+            program.variable(*id).scope.start < first.span.start
+                && !effects.iter().any(|own| program.may_write(own, root))
+                && !self
+                    .pending
+                    .buffers
+                    .iter()
+                    .any(|own| own.is_write && program.may_overlap(own.root, root))
+        };
+        let split = window
+            .split
+            .as_ref()
+            .filter(|own| own.loops.iter().all(|own| own.bound_variables().iter().all(is_steady)));
+        let assumed = split.map(|own| own.has_edges()).unwrap_or_default();
+        match self
+            .unproved
+            .iter()
+            .find(|(buffer, access)| collide(program, buffer, access, &assumed))
+        {
+            Some((buffer, access)) => Err(collision(program, buffer, access)),
+            None => Ok(()),
+        }
+    }
+
+    /// What a statement does besides its blocking calls.
+    fn own_effects(&self, program: &Program<'a>, stmt: &'a Stmt) -> Effects {
+        let mut exprs = Vec::new();
+        stmt.walk(&mut |own| {
+            exprs.extend(own.exprs.iter().filter(|_| blocking_call(own).is_none()))
+        });
+        program.effects_of(exprs)
+    }
+
+    /// Of as many statements as belong together, from the first; how many those are; and what may follow.
+    pub fn gather(
+        planner: &Planner<'a, '_>,
+        statements: &'a [Stmt],
+        block_end: usize,
+    ) -> Result<(Self, usize, Window<'a>), Obstacle> {
+        let (program, mut exchange, mut taken) = (planner.program, Self::default(), 0);
+        loop {
+            let next = statements[taken..]
+                .iter()
+                .position(|own| !blocking_calls(own).is_empty())
+                .map(|own| taken + own);
+            if taken > 0 {
+                let window = Window::of(
+                    program,
+                    planner.function,
+                    &statements[taken..],
+                    block_end,
+                    &exchange.pending,
+                );
+                if window.is_worthwhile()
+                    || next != Some(taken + window.independent.len())
+                    || exchange.requests > MOST_REQUESTS
+                {
+                    if window.is_worthwhile() {
+                        exchange.check_order(planner, &window)?;
+                        exchange.check_guards(program, &statements[..taken], &window)?;
+                    }
+                    return Ok((exchange, taken, window));
+                }
+            }
+            let next = next.expect("the first statement has a call");
+            exchange.join(program, &statements[next], false)?;
+            taken = next + 1;
+        }
+    }
+}

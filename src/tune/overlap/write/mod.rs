@@ -1,0 +1,361 @@
+//! Turns what was decided into edits of a C source. Each step gives `None` where a macro wrote the
+//! text that it would have to change, and then nothing of that change is kept.
+
+pub mod diff;
+mod layout;
+mod loops;
+
+use super::facts::Program;
+use super::plan::{Exchange, Member, Pending, Transfer, Window, wait_call};
+use super::read::{Text, words};
+use super::syntax::*;
+use layout::{Edit, Layout, apply};
+use std::collections::{BTreeMap, HashSet};
+
+/// A message of no more elements than this leaves at once, with any usual eager limit.
+const EAGER_ELEMENTS: i64 = 128;
+
+pub struct Patch<'a> {
+    layout: Layout<'a>,
+    edits: Vec<Edit>,
+    macro_names: HashSet<&'a str>,
+    /// Those that the function has, or has been given.
+    names: HashSet<String>,
+    /// How many uses of each status variable are gone.
+    dropped: BTreeMap<VariableId, usize>,
+}
+
+struct Writer<'a, 'p> {
+    program: &'p Program<'a>,
+    layout: Layout<'a>,
+    edits: Vec<Edit>,
+}
+
+/// How to complete the transfers, and how to ask whether they are complete.
+struct Completion {
+    waits: Vec<String>,
+    /// The call, and its flag.
+    test: Option<(String, String)>,
+}
+
+fn needs_progress(pending: &Pending, program: &Program) -> bool {
+    pending.buffers.iter().any(|own| {
+        let ty = own.root.variable().map(|id| &program.variable(id).ty);
+        let is_small = ty.is_some_and(|ty| ty.layers.is_empty() || matches!(ty.base, Base::Handle));
+        !is_small && Transfer::most_elements(own).is_none_or(|count| count > EAGER_ELEMENTS)
+    })
+}
+
+impl<'a> Writer<'a, '_> {
+    fn written(&self, span: Span) -> Option<&'a str> {
+        self.program.text.written(span)
+    }
+
+    fn verbatim(&self, at: usize) -> Option<usize> {
+        self.program.text.start(at).filter(|_| self.program.text.is_verbatim(at))
+    }
+
+    /// The call or calls that take the place of a blocking one.
+    fn started(&self, member: &Member, request: impl Fn(usize) -> String) -> Option<Vec<String>> {
+        let (text, call) = (self.program.text, member.call);
+        let arguments: Vec<&str> =
+            call.parts.iter().map(|own| self.written(own.span)).collect::<Option<_>>()?;
+        let start = self.verbatim(call.span.start)?;
+        let end = self.verbatim(call.span.end - 1)?;
+        self.verbatim(member.stmt.span.end - 1)?;
+        if member.signature.name == "MPI_Sendrecv" {
+            let half = |name, first: usize, slot| {
+                format!(
+                    "{name}({}, {}, {});",
+                    arguments[first..first + 5].join(", "),
+                    arguments[10],
+                    request(slot)
+                )
+            };
+            return Some(vec![
+                half("MPI_Irecv", 5, member.slot),
+                half("MPI_Isend", 0, member.slot + 1),
+            ]);
+        }
+        let last = text.span(call.parts.last()?.span)?;
+        let (kept, comma) =
+            if member.signature.roles.ends_with('s') { (last.start, "") } else { (last.end, ", ") };
+        let source = self.layout.source;
+        let middle = source.get(start..kept)?.strip_prefix(member.signature.name)?;
+        // Continued lines stay aligned under the longer name.
+        let middle = middle.replace("\n ", "\n  ");
+        Some(vec![format!(
+            "{}{middle}{comma}{}{});",
+            member.signature.non_blocking_name(),
+            request(member.slot),
+            &source[last.end..end]
+        )])
+    }
+
+    /// Puts lines before a statement and in its place, with braces if it is a branch by itself.
+    fn replace(
+        &mut self,
+        all: &[Stmt],
+        stmt: &Stmt,
+        before: Vec<String>,
+        instead: Option<Vec<String>>,
+    ) -> Option<()> {
+        let (layout, span) = (self.layout, self.program.text.span(stmt.span)?);
+        let mut owner = None;
+        for own in all {
+            own.walk(&mut |parent| {
+                let is_parent = parent.kind == StmtKind::If
+                    && parent.children.iter().any(|child| child.span == stmt.span);
+                owner = owner.or(is_parent.then_some(parent.span.start));
+            });
+        }
+        let (mut indent, mut closing) = (layout.indent(span.start).to_owned(), None);
+        match owner
+            .filter(|_| !before.is_empty() || instead.as_ref().is_some_and(|own| own.len() > 1))
+        {
+            Some(owner) => {
+                let owner = self.verbatim(owner)?;
+                let [opening, end] = layout.brace(owner, span, &before);
+                self.edits.push(opening);
+                (indent, closing) = (layout.body_indent(owner, span.start), Some(end));
+            }
+            None => self.edits.push(layout.before(span.start, &before)),
+        }
+        self.edits.extend(
+            instead.map(|lines| Edit { span, text: lines.join(&layout.line_break(&indent)) }),
+        );
+        self.edits.extend(closing);
+        Some(())
+    }
+
+    /// The loops that get progress calls.
+    fn polled(&self, window: &Window<'a>) -> Vec<super::facts::Counted<'a>> {
+        let counted = |stmt: &'a Stmt| {
+            self.program.counted(stmt, &self.program.iteration(stmt.children.last()?))
+        };
+        window
+            .independent
+            .iter()
+            .filter_map(counted)
+            .filter(|own| !own.body().children.is_empty() || own.body().kind != StmtKind::Block)
+            .collect()
+    }
+
+    fn complete(&mut self, window: &Window<'a>, completion: &Completion) -> Option<()> {
+        let (layout, text) = (self.layout, self.program.text);
+        let progress = |writer: &Self, counted| {
+            completion
+                .test
+                .as_ref()
+                .map_or(Some(Vec::new()), |(test, flag)| writer.progress(counted, test, flag))
+        };
+        let polled = self.polled(window);
+        for counted in &polled {
+            self.edits.extend(progress(self, counted)?);
+        }
+        let Some(split) = &window.split else {
+            let last = text.span(window.independent.last()?.span)?;
+            self.edits.push(layout.after(last.end, layout.indent(last.start), &completion.waits));
+            return Some(());
+        };
+        let interior = self.interior(split, progress(self, &split.loops[0])?)?;
+        let mut lines = vec![
+            "/* The interior needs no halo, so it is done while the halos travel. */".to_owned(),
+            interior,
+        ];
+        lines.extend(completion.waits.iter().cloned());
+        lines.push("/* Now the edges. */".to_owned());
+        self.edits.push(layout.before(self.verbatim(split.loops[0].stmt.span.start)?, &lines));
+        self.edits.extend(self.edges(split)?);
+        Some(())
+    }
+
+    fn is_polled(&self, window: &Window<'a>, pending: &Pending) -> bool {
+        needs_progress(pending, self.program)
+            && (window.split.is_some() || !self.polled(window).is_empty())
+    }
+}
+
+impl<'a> Patch<'a> {
+    pub fn new(text: &'a Text) -> Self {
+        let macro_names = text.macro_names.iter().map(String::as_str).collect();
+        Self {
+            layout: Layout::of(text.original),
+            edits: Vec::new(),
+            macro_names,
+            names: HashSet::new(),
+            dropped: BTreeMap::new(),
+        }
+    }
+
+    pub fn enter(&mut self, program: &Program, function: &Function) {
+        let body = &program.text.expanded[function.body.span.start..function.body.span.end];
+        let parameters = function.parameters.iter().map(|id| program.variable(*id).name.as_str());
+        self.names = words(body).chain(parameters).map(str::to_owned).collect();
+    }
+
+    fn new_name(&mut self, stem: &str) -> String {
+        let mut names = (1..)
+            .map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}{number}") });
+        let name = names
+            .find(|own| !self.names.contains(own) && !self.macro_names.contains(own.as_str()))
+            .expect("numbers do not run out");
+        self.names.insert(name.clone());
+        name
+    }
+
+    pub fn exchange(
+        &mut self,
+        program: &Program<'a>,
+        statements: &[Stmt],
+        exchange: &Exchange<'a>,
+        window: &Window<'a>,
+    ) -> Option<()> {
+        let mut writer = Writer { program, layout: self.layout, edits: Vec::new() };
+        let (count, is_one) = (exchange.requests, exchange.requests == 1);
+        let name = self.new_name(if is_one { "request" } else { "requests" });
+        let (all, given, ignore) = match is_one {
+            true => ("", format!("&{name}"), "MPI_STATUS_IGNORE"),
+            false => ("all", format!("{count}, {name}"), "MPI_STATUSES_IGNORE"),
+        };
+        let wait = format!("MPI_Wait{all}({given}, {ignore});");
+        let flag = writer.is_polled(window, &exchange.pending).then(|| self.new_name("done"));
+        let nulls = vec!["MPI_REQUEST_NULL"; count].join(", ");
+        let mut declarations = vec![match (
+            is_one,
+            exchange.is_conditional || !exchange.guarded.is_empty(),
+        ) {
+            (true, false) => format!("MPI_Request {name};"),
+            (true, true) => format!("MPI_Request {name} = {nulls};"),
+            (false, false) => format!("MPI_Request {name}[{count}];"),
+            (false, true) if count <= 4 => format!("MPI_Request {name}[{count}] = {{{nulls}}};"),
+            (false, true) => {
+                let (slot, next) = (
+                    self.new_name("slot"),
+                    self.layout
+                        .line_break(self.layout.indent(program.text.start(statements[0].lead)?)),
+                );
+                format!(
+                    "MPI_Request {name}[{count}];{next}for (int {slot} = 0; {slot} < {count}; {slot}++){next}{}{name}[{slot}] = MPI_REQUEST_NULL;",
+                    self.layout.step
+                )
+            }
+        }];
+        declarations.extend(flag.iter().map(|flag| format!("int {flag} = 0;")));
+        writer
+            .edits
+            .push(self.layout.before(program.text.start(statements[0].lead)?, &declarations));
+        let guard = match window.split.as_ref().filter(|_| !exchange.guarded.is_empty()) {
+            Some(split) => vec![
+                format!(
+                    "if ({}) /* too few cells to keep the halos apart */",
+                    writer.too_short(split)?
+                ),
+                format!("{}{wait}", self.layout.step),
+            ],
+            None => Vec::new(),
+        };
+        let is_same = |a: &Stmt, b: &Stmt| a.span == b.span;
+        for stmt in exchange
+            .guarded
+            .iter()
+            .filter(|own| !exchange.members.iter().any(|member| is_same(member.stmt, own)))
+        {
+            writer.replace(statements, stmt, guard.clone(), None)?;
+        }
+        for member in &exchange.members {
+            let calls = writer.started(member, |slot| {
+                if is_one { format!("&{name}") } else { format!("&{name}[{slot}]") }
+            })?;
+            let is_guarded = exchange.guarded.iter().any(|own| is_same(own, member.stmt));
+            writer.replace(
+                statements,
+                member.stmt,
+                if is_guarded { guard.clone() } else { Vec::new() },
+                Some(calls),
+            )?;
+        }
+        let test = flag.map(|flag| (format!("MPI_Test{all}({given}, &{flag}, {ignore});"), flag));
+        writer.complete(window, &Completion { waits: vec![wait], test })?;
+        self.edits.extend(writer.edits);
+        for status in exchange
+            .members
+            .iter()
+            .filter_map(|own| own.signature.argument(own.call, 's')?.addressed()?.variable())
+        {
+            *self.dropped.entry(status).or_default() += 1;
+        }
+        Some(())
+    }
+
+    pub fn waits(
+        &mut self,
+        program: &Program<'a>,
+        waits: &[Stmt],
+        pending: &Pending,
+        window: &Window<'a>,
+    ) -> Option<()> {
+        let mut writer = Writer { program, layout: self.layout, edits: Vec::new() };
+        // A test that completes a request takes its status, and would leave the wait an empty one.
+        let (call, signature) = wait_call(&waits[0])?;
+        let (status, requests) = call.parts.split_last()?;
+        let mut test = None;
+        if let Some(ignore) = status.name().filter(|_| writer.is_polled(window, pending)) {
+            let given = requests
+                .iter()
+                .map(|own| writer.written(own.span))
+                .collect::<Option<Vec<_>>>()?
+                .join(", ");
+            let flag = self.new_name("done");
+            test = Some((
+                format!("{}({given}, &{flag}, {ignore});", signature.name.replace("Wait", "Test")),
+                flag,
+            ));
+        }
+        let mut moved = Vec::new();
+        for (place, wait) in waits.iter().enumerate() {
+            writer.verbatim(wait.span.start).and(writer.verbatim(wait.span.end - 1))?;
+            let own = program.text.span(wait.span)?;
+            let has_line = self.layout.starts_line(own.start);
+            let start = if has_line { program.text.start(wait.lead)? } else { own.start };
+            let whole = Span {
+                start,
+                end: if has_line { self.layout.with_comment(own).end } else { own.end },
+            };
+            moved.push(self.layout.source[whole.start..whole.end].to_owned());
+            writer.edits.push(match test.as_ref().filter(|_| place == 0) {
+                Some((_, flag)) => Edit { span: whole, text: format!("int {flag} = 0;") },
+                None => self.layout.removal(whole),
+            });
+        }
+        writer.complete(window, &Completion { waits: moved, test })?;
+        self.edits.extend(writer.edits);
+        Some(())
+    }
+
+    /// The source as patched, without the status variables that nothing names any more.
+    pub fn finish(mut self, program: &Program) -> Option<String> {
+        for (id, dropped) in self.dropped {
+            let variable = program.variable(id);
+            let scope = program
+                .text
+                .expanded
+                .get(variable.scope.start..variable.scope.end)
+                .unwrap_or_default();
+            let is_unused = words(scope).filter(|own| *own == variable.name).count() == dropped + 1;
+            let declaration = variable
+                .lone_declaration
+                .filter(|own| is_unused && program.text.is_verbatim(own.start))
+                .and_then(|own| program.text.span(own));
+            let removal = declaration.map(|own| self.layout.removal(own));
+            let is_free = |own: &Edit| {
+                self.edits.iter().all(|other| {
+                    other.span.end < own.span.start || other.span.start >= own.span.end
+                })
+            };
+            self.edits.extend(removal.filter(is_free));
+        }
+        let whole = Span { start: 0, end: self.layout.source.len() };
+        (!self.edits.is_empty()).then(|| apply(self.layout.source, whole, &self.edits))
+    }
+}
