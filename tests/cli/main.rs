@@ -14,6 +14,7 @@ mod learning;
 mod logs;
 mod network;
 mod overlap;
+mod overlap_hazards;
 mod place_ranks;
 mod place_vms;
 mod plan;

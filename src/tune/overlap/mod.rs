@@ -35,8 +35,9 @@ const ORDER_HAZARDS: [&str; 10] = [
     "MPI_Waitsome",
     "MPI_Cancel",
 ];
-/// With these, another rank may read or write this one's memory.
-const MEMORY_HAZARDS: [&str; 6] = [
+/// With these, another rank may read or write this one's memory, or a transfer goes on that nothing waits for.
+const MEMORY_HAZARDS: [&str; 7] = [
+    "MPI_Request_free",
     "MPI_Win_create",
     "MPI_Win_allocate",
     "MPI_Win_allocate_shared",

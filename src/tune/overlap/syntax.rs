@@ -303,6 +303,11 @@ impl Unit {
         self.functions.push(function);
     }
 
+    /// Calls to it are then followed no more than to one that is defined twice.
+    pub fn doubt_definition(&mut self, name: String) {
+        self.by_name.insert(name, None);
+    }
+
     pub fn defines(&self, name: &str) -> bool {
         self.by_name.contains_key(name)
     }

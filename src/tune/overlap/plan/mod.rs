@@ -54,7 +54,7 @@ pub struct Planner<'a, 'p> {
     /// By where the call starts.
     outcomes: BTreeMap<usize, Outcome>,
     /// The starts and waits that are known to belong together.
-    traced: Vec<Span>,
+    traced: Vec<waits::Waited>,
 }
 
 /// The runs of waits in a block, as where each starts and ends.
@@ -96,12 +96,8 @@ impl<'a, 'p> Planner<'a, 'p> {
                 "name its headers' folders with -I",
             ));
         }
-        if let Some((name, at)) = self
-            .program
-            .text
-            .missing_header
-            .as_ref()
-            .filter(|own| self.patch.is_some() && own.1 < at)
+        if let Some((name, at)) =
+            self.program.text.missing_header.as_ref().filter(|_| self.patch.is_some())
         {
             return Some(Obstacle::doubt(
                 *at,
@@ -212,9 +208,9 @@ impl<'a, 'p> Planner<'a, 'p> {
         let calls: Vec<_> = waits.iter().filter_map(Stmt::expression).collect();
         let function = &program.unit.functions[self.function];
         let is_whole = |own: &waits::Waited| {
-            own.variables
-                .iter()
-                .all(|id| waits::is_accounted_for(program, function, *id, &self.traced))
+            own.variables.iter().all(|id| {
+                waits::is_accounted_for(program, function, *id, &self.traced, waits[0].span)
+            })
         };
         let waited = waits::waited(program, &block.children[..start], waits);
         match waited.and_then(|own| {
@@ -329,7 +325,7 @@ impl<'a, 'p> Planner<'a, 'p> {
             {
                 let waited =
                     waits::waited(program, &block.children[..start], &block.children[start..end]);
-                self.traced.extend(waited.into_iter().flat_map(|own| own.calls));
+                self.traced.extend(waited);
             }
         });
         self.visit(&function.body);

@@ -166,21 +166,34 @@ pub fn untraced(at: usize) -> Obstacle {
     Obstacle::doubt(at, "it is not certain which transfers it completes", remedy)
 }
 
-/// Whether the requests are used by nothing but `calls`, apart from being set to null.
+/// Whether the requests are used by nothing but the traced calls, apart from being set to null, and
+/// no other wait's transfers are under way at this one, which would complete them too.
 pub fn is_accounted_for(
     program: &Program,
     function: &Function,
     id: VariableId,
-    calls: &[Span],
+    traced: &[Waited],
+    wait: Span,
 ) -> bool {
+    let is_under_way = |other: &Waited| {
+        let (before, after) =
+            (|own: &Span| own.end <= wait.start, |own: &Span| own.start >= wait.end);
+        let is_this = other.calls.iter().any(|own| wait.contains(own.start));
+        other.variables.contains(&id)
+            && !is_this
+            && other.calls.iter().any(before)
+            && other.calls.iter().any(after)
+    };
+    let calls: Vec<Span> = traced.iter().flat_map(|own| own.calls.iter().copied()).collect();
     let mut clearings = Vec::new();
     function.body.walk_exprs(&mut |expr| {
         let is_null =
             |own: &Expr| !own.any(&|part| part.variable().is_some() || part.callee().is_some());
         clearings.extend(expr.assignment().filter(|own| is_null(own.1)).map(|own| own.0.span));
     });
-    program.usage.variables[id]
-        .mentions
-        .iter()
-        .all(|at| calls.iter().chain(&clearings).any(|own| own.contains(*at)))
+    !traced.iter().any(is_under_way)
+        && program.usage.variables[id]
+            .mentions
+            .iter()
+            .all(|at| calls.iter().chain(&clearings).any(|own| own.contains(*at)))
 }

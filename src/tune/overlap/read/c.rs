@@ -36,6 +36,8 @@ pub struct Reader<'a> {
     prototypes: HashSet<&'a str>,
     /// How many scopes were open at the innermost `#if` of a function.
     conditional_scope: usize,
+    /// Outside functions, and under an `#if` that depends on the build.
+    is_conditional: bool,
     depth: usize,
     too_deep: Option<usize>,
 }
@@ -50,6 +52,7 @@ pub fn read(root: Node, source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
         function: None,
         prototypes: HashSet::new(),
         conditional_scope: 0,
+        is_conditional: false,
         depth: 0,
         too_deep: None,
     };
@@ -137,12 +140,18 @@ impl<'a> Reader<'a> {
         Type::of(if is_enum { Base::Wrapping("") } else { Base::Opaque })
     }
 
+    /// Whether another build may have another declaration here, or none.
+    fn depends_on_build(&self) -> bool {
+        self.is_conditional && self.function.is_none()
+            || self.conditional_scope == self.scopes.len()
+    }
+
     fn enumerator(&mut self, node: Node) {
         let Some(name) = node.child_by_field_name("name") else { return };
         let value = node.child_by_field_name("value").map(|value| self.expr(value));
         let is_repeated = self.look_up(self.text(name)).is_some();
         let id = self.add_constant(self.text(name), Base::Signed("MPI_INT"));
-        let value = value.filter(|_| !is_repeated);
+        let value = value.filter(|_| !is_repeated && !self.depends_on_build());
         self.unit.initialisers.extend(value.map(|value| initialisation(id, value, span(node))));
     }
 
@@ -159,7 +168,10 @@ impl<'a> Reader<'a> {
                     drop(self.definition(node))
                 }
                 _ => drop(self.deeper(node, |reader| {
+                    let before = reader.is_conditional;
+                    reader.is_conditional |= node.kind().starts_with("preproc_");
                     reader.top_level(node);
+                    reader.is_conditional = before;
                     Some(())
                 })),
             }
@@ -184,7 +196,11 @@ impl<'a> Reader<'a> {
         let name = own.name.map_or("", |name| self.text(name)).to_owned();
         let error = first_error(node).or(self.too_deep.take());
         let is_static = self.has_word(node, &["static"]);
-        self.unit.add(Function { name, parameters, body, is_static, error });
+        self.unit.add(Function { name: name.clone(), parameters, body, is_static, error });
+        if self.is_conditional {
+            // It may be a stub for one that another build links to.
+            self.unit.doubt_definition(name);
+        }
     }
 
     fn variable(&mut self, own: &Declared, storage: Storage, at: usize) -> Variable {
@@ -286,6 +302,14 @@ impl<'a> Reader<'a> {
             ids.push(id);
             exprs.extend(own.ty.lengths().cloned());
             if let Some(value) = own.value.map(|value| self.expr(value)) {
+                let is_unsure =
+                    storage != Storage::Automatic && own.ty.is_signed() && self.depends_on_build();
+                let unsure = ExprKind::Opaque("a value that depends on the build".to_owned());
+                let value = if is_unsure {
+                    Expr::new(unsure, vec![value], span(*declarator))
+                } else {
+                    value
+                };
                 let list = if storage == Storage::Automatic {
                     &mut exprs
                 } else {
@@ -428,6 +452,18 @@ impl<'a> Reader<'a> {
         while let Some(next) = waiting.pop() {
             let bodies = self.unsure.get(next).into_iter().flatten();
             waiting.extend(bodies.flat_map(|body| words(body)).filter(|word| seen.insert(word)));
+        }
+        // Names that are pasted together could be any.
+        if seen
+            .iter()
+            .filter_map(|word| self.unsure.get(*word))
+            .flatten()
+            .any(|body| body.contains("##"))
+        {
+            seen.extend(
+                self.scopes.iter().flat_map(|scope| scope.names.keys()).map(String::as_str),
+            );
+            seen.extend(&self.prototypes);
         }
         parts.extend(seen.into_iter().map(|word| Expr::leaf(self.meaning(word), span)));
         Expr::new(

@@ -85,7 +85,10 @@ impl Reader<'_> {
                 self.named_type(&self.text(named).split_whitespace().collect::<Vec<_>>().join(" "))
             }
         };
-        ty.is_volatile |= self.has_word(node, &["volatile", "_Atomic"]);
+        // What `typeof` is given may be evaluated.
+        let is_computed =
+            named.child_by_field_name("body").is_none() && self.text(named).contains('(');
+        ty.is_volatile |= is_computed || self.has_word(node, &["volatile", "_Atomic"]);
         ty
     }
 

@@ -326,6 +326,11 @@ pub fn expand<'a>(source: &'a str, is_cpp: bool, headers: Headers) -> (Text<'a>,
     for (name, Macro { body, .. }) in expander.known {
         expander.unsure.entry(name).or_default().push(body);
     }
-    text.macro_names = expander.unsure.keys().cloned().collect();
+    text.macro_names = (expander.unsure.iter())
+        .flat_map(|(name, bodies)| {
+            bodies.iter().flat_map(|body| words(body)).chain([name.as_str()])
+        })
+        .map(str::to_owned)
+        .collect();
     (text, expander.unsure)
 }

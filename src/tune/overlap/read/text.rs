@@ -15,6 +15,7 @@ pub struct Text<'a> {
     /// The first header in quotes that was not found, and where it is included.
     pub missing_header: Option<(String, usize)>,
     /// Those that the source and its headers define.
+    /// And the names in their bodies.
     pub macro_names: Vec<String>,
     pub(super) replacements: Vec<Replacement>,
     line_starts: Vec<usize>,

@@ -221,26 +221,13 @@ impl<'a> Patch<'a> {
         let wait = format!("MPI_Wait{all}({given}, {ignore});");
         let flag = writer.is_polled(window, &exchange.pending).then(|| self.new_name("done"));
         let nulls = vec!["MPI_REQUEST_NULL"; count].join(", ");
-        let mut declarations = vec![match (
-            is_one,
-            exchange.is_conditional || !exchange.guarded.is_empty(),
-        ) {
-            (true, false) => format!("MPI_Request {name};"),
-            (true, true) => format!("MPI_Request {name} = {nulls};"),
-            (false, false) => format!("MPI_Request {name}[{count}];"),
-            (false, true) if count <= 4 => format!("MPI_Request {name}[{count}] = {{{nulls}}};"),
-            (false, true) => {
-                let (slot, next) = (
-                    self.new_name("slot"),
-                    self.layout
-                        .line_break(self.layout.indent(program.text.start(statements[0].lead)?)),
-                );
-                format!(
-                    "MPI_Request {name}[{count}];{next}for (int {slot} = 0; {slot} < {count}; {slot}++){next}{}{name}[{slot}] = MPI_REQUEST_NULL;",
-                    self.layout.step
-                )
-            }
-        }];
+        let mut declarations =
+            vec![match (is_one, exchange.is_conditional || !exchange.guarded.is_empty()) {
+                (true, false) => format!("MPI_Request {name};"),
+                (true, true) => format!("MPI_Request {name} = {nulls};"),
+                (false, false) => format!("MPI_Request {name}[{count}];"),
+                (false, true) => format!("MPI_Request {name}[{count}] = {{{nulls}}};"),
+            }];
         declarations.extend(flag.iter().map(|flag| format!("int {flag} = 0;")));
         writer
             .edits
