@@ -317,5 +317,13 @@ impl Unit {
     }
 }
 
+pub fn initialisation(id: VariableId, value: Expr, span: Span) -> Expr {
+    Expr::new(
+        ExprKind::Assign(INITIALISE),
+        vec![Expr::leaf(ExprKind::Variable(id), span), value],
+        span,
+    )
+}
+
 /// For a Fortran variable, whose kind is not worked out.
 pub const ANY_DATATYPE: &str = "any";

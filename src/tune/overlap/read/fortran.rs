@@ -1,6 +1,5 @@
 //! Free-form Fortran, read as the C that would do the same.
 
-use super::c::initialisation;
 use super::{MOST_DEPTH, children, fields, first_error, span};
 use crate::tune::overlap::calls::{self, Signature};
 use crate::tune::overlap::syntax::*;

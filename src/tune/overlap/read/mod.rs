@@ -1,7 +1,6 @@
 //! From a source's text to its syntax tree.
 
 mod c;
-mod c_types;
 mod fortran;
 mod macros;
 mod text;

@@ -1,7 +1,7 @@
 //! The types of C's declarations.
 
-use super::c::{Meaning, Reader};
-use super::children;
+use super::{Meaning, Reader};
+use crate::tune::overlap::read::children;
 use crate::tune::overlap::syntax::{Base, Layer, Type};
 use tree_sitter::Node;
 

@@ -1,0 +1,325 @@
+//! C and C++, from tree-sitter's tree to ours. This file has the scopes, and what is declared in them.
+
+mod expressions;
+mod statements;
+mod types;
+
+use super::macros::Unsure;
+use super::{MOST_DEPTH, children, fields, first_error, span};
+use crate::tune::overlap::syntax::*;
+use std::collections::{HashMap, HashSet};
+use tree_sitter::Node;
+use types::{Declared, either};
+
+pub enum Meaning {
+    Variable(VariableId),
+    Type(Type),
+}
+
+struct Scope {
+    names: HashMap<String, Meaning>,
+    end: usize,
+}
+
+pub struct Reader<'a> {
+    source: &'a str,
+    unsure: &'a Unsure,
+    is_cpp: bool,
+    unit: Unit,
+    scopes: Vec<Scope>,
+    function: Option<usize>,
+    /// The functions that have been declared. Any other may be a macro of a header that is not read.
+    prototypes: HashSet<&'a str>,
+    /// How many scopes were open at the innermost `#if` of a function.
+    conditional_scope: usize,
+    /// Outside functions, and under an `#if` that depends on the build.
+    is_conditional: bool,
+    depth: usize,
+    too_deep: Option<usize>,
+}
+
+pub fn read(root: Node, source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
+    let mut reader = Reader {
+        source,
+        unsure,
+        is_cpp,
+        unit: Unit::default(),
+        scopes: vec![Scope { names: HashMap::new(), end: usize::MAX }],
+        function: None,
+        prototypes: HashSet::new(),
+        conditional_scope: 0,
+        is_conditional: false,
+        depth: 0,
+        too_deep: None,
+    };
+    reader.unit.has_volatile = source.contains("volatile") || source.contains("_Atomic");
+    reader.declare_build_settings();
+    reader.top_level(root);
+    reader.unit
+}
+
+fn integer(text: &str) -> Option<i64> {
+    let digits = text.trim_end_matches(['l', 'L']);
+    let is_octal = digits.trim_start_matches(['-', '+']).starts_with('0') && digits != "0";
+    digits.parse().ok().filter(|_| !is_octal)
+}
+
+impl<'a> Reader<'a> {
+    fn text(&self, node: Node) -> &'a str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    fn look_up(&self, name: &str) -> Option<&Meaning> {
+        self.scopes.iter().rev().find_map(|scope| scope.names.get(name))
+    }
+
+    fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the file's scope stays open")
+    }
+
+    fn within<T>(&mut self, node: Node, read: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.push(Scope { names: HashMap::new(), end: node.end_byte() });
+        let result = read(self);
+        self.scopes.pop();
+        result
+    }
+
+    fn deeper<T>(&mut self, node: Node, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth >= MOST_DEPTH {
+            self.too_deep = Some(node.start_byte());
+            return None;
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn add(&mut self, variable: Variable) -> VariableId {
+        let id = self.unit.variables.len();
+        self.scope().names.insert(variable.name.clone(), Meaning::Variable(id));
+        self.unit.variables.push(variable);
+        id
+    }
+
+    fn add_constant(&mut self, name: &str, base: Base) -> VariableId {
+        self.add(Variable {
+            is_constant: true,
+            ..Variable::new(name, Type::of(base), Storage::Static)
+        })
+    }
+
+    /// A macro that is a number in every branch is a constant of unknown value.
+    fn declare_build_settings(&mut self) {
+        let mut settings: Vec<_> = self.unsure.iter().collect();
+        settings.sort();
+        for (name, bodies) in settings {
+            let bare = || bodies.iter().map(|body| body.trim_matches(['(', ')']));
+            if bare().all(|body| integer(body).is_some()) {
+                self.add_constant(name, Base::Signed(""));
+            } else if bare().all(|body| body.parse::<f64>().is_ok_and(f64::is_finite)) {
+                self.add_constant(name, Base::Real(""));
+            }
+        }
+    }
+
+    /// Of an enumeration, a structure or a class.
+    fn definition(&mut self, node: Node) -> Type {
+        let is_enum = node.kind() == "enum_specifier";
+        match node.child_by_field_name("body") {
+            Some(body) if is_enum => {
+                children(body).into_iter().for_each(|own| self.enumerator(own))
+            }
+            Some(body) if self.is_cpp && self.function.is_none() => self.top_level(body),
+            _ => {}
+        }
+        Type::of(if is_enum { Base::Wrapping("") } else { Base::Opaque })
+    }
+
+    /// Whether another build may have another declaration here, or none.
+    fn depends_on_build(&self) -> bool {
+        self.is_conditional && self.function.is_none()
+            || self.conditional_scope == self.scopes.len()
+    }
+
+    fn enumerator(&mut self, node: Node) {
+        let Some(name) = node.child_by_field_name("name") else { return };
+        let value = node.child_by_field_name("value").map(|value| self.expr(value));
+        let is_repeated = self.look_up(self.text(name)).is_some();
+        let id = self.add_constant(self.text(name), Base::Signed("MPI_INT"));
+        let value = value.filter(|_| !is_repeated && !self.depends_on_build());
+        self.unit.initialisers.extend(value.map(|value| initialisation(id, value, span(node))));
+    }
+
+    fn top_level(&mut self, parent: Node) {
+        let (members, others): (Vec<_>, Vec<_>) =
+            children(parent).into_iter().partition(|own| own.kind() == "field_declaration");
+        for node in members.into_iter().chain(others) {
+            match node.kind() {
+                "function_definition" => self.function(node),
+                "declaration" | "field_declaration" | "type_definition" => {
+                    drop(self.declaration(node))
+                }
+                "enum_specifier" | "struct_specifier" | "class_specifier" => {
+                    drop(self.definition(node))
+                }
+                _ => drop(self.deeper(node, |reader| {
+                    let before = reader.is_conditional;
+                    reader.is_conditional |= node.kind().starts_with("preproc_");
+                    reader.top_level(node);
+                    reader.is_conditional = before;
+                    Some(())
+                })),
+            }
+        }
+    }
+
+    fn function(&mut self, node: Node) {
+        let returned = self.leading_type(node);
+        let own = self.declared(node.child_by_field_name("declarator"), &returned);
+        let Some(body) = node.child_by_field_name("body") else { return };
+        self.prototypes.extend(own.name.map(|name| self.text(name)));
+        self.function = Some(self.unit.functions.len());
+        let (parameters, body) = self.within(node, |reader| {
+            let listed = own.parameters.map(children).unwrap_or_default();
+            let parameters = listed
+                .into_iter()
+                .filter(|own| reader.source.get(own.byte_range()) != Some("void"));
+            let parameters: Vec<_> = parameters.collect();
+            (parameters.into_iter().map(|own| reader.parameter(own)).collect(), reader.stmt(body))
+        });
+        self.function = None;
+        let name = own.name.map_or("", |name| self.text(name)).to_owned();
+        let error = first_error(node).or(self.too_deep.take());
+        let is_static = self.has_word(node, &["static"]);
+        self.unit.add(Function { name: name.clone(), parameters, body, is_static, error });
+        if self.is_conditional {
+            // It may be a stub for one that another build links to.
+            self.unit.doubt_definition(name);
+        }
+    }
+
+    fn variable(&mut self, own: &Declared, storage: Storage, at: usize) -> Variable {
+        let name = own.name.map_or("", |name| self.text(name));
+        Variable {
+            function: self.function,
+            scope: Span { start: at, end: self.scope().end },
+            is_restrict: own.is_restrict,
+            ..Variable::new(name, own.ty.clone(), storage)
+        }
+    }
+
+    fn parameter(&mut self, node: Node) -> VariableId {
+        let ty = self.leading_type(node);
+        let in_old_style = (node.kind() == "identifier").then_some(node);
+        let mut own = self.declared(node.child_by_field_name("declarator").or(in_old_style), &ty);
+        if let Some(first) = own.ty.layers.first_mut() {
+            *first = Layer::Pointer;
+        }
+        let variable = self.variable(&own, Storage::Parameter, node.start_byte());
+        self.add(variable)
+    }
+
+    /// A name that its scope already has is the same variable, and is known no better than before.
+    fn declare(&mut self, mut variable: Variable) -> VariableId {
+        // Whether it hides another variable depends on the build.
+        let is_conditional = self.conditional_scope == self.scopes.len();
+        let hides = self.look_up(&variable.name).is_some();
+        let is_renamed = self.unsure.contains_key(&variable.name);
+        let is_redeclared = variable.storage == Storage::External && self.function.is_some();
+        variable.ty.is_volatile |= is_renamed || is_redeclared || is_conditional && hides;
+        if let Some(Meaning::Variable(hidden)) =
+            self.look_up(&variable.name).filter(|_| variable.ty.is_volatile)
+        {
+            let hidden = *hidden;
+            self.unit.variables[hidden].ty.is_volatile = true;
+        }
+        let Some(&Meaning::Variable(id)) = self.scope().names.get(&variable.name) else {
+            return self.add(variable);
+        };
+        let earlier = &mut self.unit.variables[id];
+        let shape = |ty: &Type| (ty.base, ty.is_pointer(), ty.layers.len());
+        if shape(&earlier.ty) != shape(&variable.ty) || variable.ty.layers.len() > 1 {
+            earlier.ty = either(&earlier.ty, &variable.ty);
+        }
+        earlier.is_constant &= variable.is_constant;
+        earlier.is_restrict &= variable.is_restrict;
+        if variable.storage == Storage::External {
+            earlier.storage = Storage::External;
+        }
+        id
+    }
+
+    fn type_definition(&mut self, own: Declared) {
+        let name = own.name.map_or("", |name| self.text(name));
+        let ty = match self.look_up(name) {
+            Some(Meaning::Type(earlier)) => either(earlier, &own.ty),
+            // Its length is fixed here, and not where the type is used.
+            _ if self.function.is_some() && !own.ty.layers.is_empty() => Type::of(Base::Opaque),
+            _ => own.ty,
+        };
+        self.scope().names.insert(name.to_owned(), Meaning::Type(ty));
+    }
+
+    fn declaration(&mut self, node: Node) -> Stmt {
+        let ty = self.leading_type(node);
+        let storage = match self.function {
+            _ if self.has_word(node, &["static"]) => Storage::Static,
+            Some(_) if !self.has_word(node, &["extern"]) => Storage::Automatic,
+            _ => Storage::External,
+        };
+        let (mut ids, mut exprs, declarators) =
+            (Vec::new(), Vec::new(), fields(node, "declarator"));
+        let has_attribute = children(node).iter().any(|own| own.kind().starts_with("attribute"));
+        for declarator in &declarators {
+            let mut own = self.declared(Some(*declarator), &ty);
+            if node.kind() == "type_definition" {
+                self.type_definition(own);
+                continue;
+            }
+            if own.parameters.is_some() && self.function.is_some() && self.is_cpp {
+                // `vector<double> u(n)` reads as a function's declaration.
+                own.ty = ty.clone();
+            } else if own.parameters.is_some() {
+                self.prototypes.extend(own.name.map(|name| self.text(name)));
+                continue;
+            }
+            own.ty.is_volatile |= has_attribute;
+            let id = {
+                let variable = Variable {
+                    is_constant: own.ty.layers.is_empty()
+                        && self.has_word(node, &["const", "constexpr"]),
+                    lone_declaration: (declarators.len() == 1 && own.value.is_none())
+                        .then(|| span(node)),
+                    ..self.variable(&own, storage, declarator.start_byte())
+                };
+                self.declare(variable)
+            };
+            ids.push(id);
+            exprs.extend(own.ty.lengths().cloned());
+            if let Some(value) = own.value.map(|value| self.expr(value)) {
+                let is_unsure =
+                    storage != Storage::Automatic && own.ty.is_signed() && self.depends_on_build();
+                let unsure = ExprKind::Opaque("a value that depends on the build".to_owned());
+                let value = if is_unsure {
+                    Expr::new(unsure, vec![value], span(*declarator))
+                } else {
+                    value
+                };
+                let list = if storage == Storage::Automatic {
+                    &mut exprs
+                } else {
+                    &mut self.unit.initialisers
+                };
+                list.push(initialisation(id, value, span(*declarator)));
+            }
+        }
+        let is_plain = storage == Storage::Automatic && node.kind() == "declaration";
+        let kind = if is_plain {
+            StmtKind::Declaration(ids)
+        } else {
+            StmtKind::Opaque("a static or type declaration")
+        };
+        Stmt::new(kind, exprs, Vec::new(), span(node))
+    }
+}
