@@ -3,6 +3,7 @@
 pub mod advice;
 pub mod budget;
 pub mod catalog;
+mod cli;
 pub mod compare;
 pub mod configuration;
 pub mod cost;
@@ -23,3 +24,5 @@ pub mod training;
 pub mod tune;
 pub mod units;
 mod worded;
+
+pub use cli::run;

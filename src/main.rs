@@ -1,7 +1,5 @@
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::run()
+    mpick::run()
 }
 
 /// The system's allocator is slow to free on one thread what another allocated, as an import does.

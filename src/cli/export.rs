@@ -1,12 +1,12 @@
-use super::cloud::CloudArgs;
-use super::output;
-use super::pick::LimitArg;
-use super::place_ranks_run::{PlaceArg, place};
-use super::pool_export::PoolExport;
-use super::question::QuestionArgs;
-use mpick::error::{Error, Result};
-use mpick::job::BackendName;
-use mpick::launch::{EXPORT_FOLDER, ExportFormat, Session, quote};
+use crate::cli::common::cloud::CloudArgs;
+use crate::cli::common::output;
+use crate::cli::common::pick::LimitArg;
+use crate::cli::common::placing::{PlaceArg, place};
+use crate::cli::common::question::QuestionArgs;
+use crate::cli::pool::export::PoolExport;
+use crate::error::{Error, Result};
+use crate::job::BackendName;
+use crate::launch::{EXPORT_FOLDER, ExportFormat, Session, quote};
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, clap::ValueEnum)]

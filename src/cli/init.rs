@@ -1,10 +1,10 @@
-use super::budget::PLAN_FILE;
-use super::workspace::{JOB_FILE, JobArg, StoreArg};
-use super::{old_prices, output};
-use mpick::budget::starter_plan;
-use mpick::error::{Error, Result};
-use mpick::job::{Job, starter_file};
-use mpick::runs::Store;
+use crate::budget::starter_plan;
+use crate::cli::budget::PLAN_FILE;
+use crate::cli::common::workspace::{JOB_FILE, JobArg, StoreArg};
+use crate::cli::common::{old_prices, output};
+use crate::error::{Error, Result};
+use crate::job::{Job, starter_file};
+use crate::runs::Store;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -79,7 +79,7 @@ impl Args {
         }
         let text = starter_plan(old_prices::today(), job.to_str().filter(|_| is_timed));
         write_new(path, &text, "--budget")?;
-        let path = mpick::launch::quote(&path.to_string_lossy()).to_string();
+        let path = crate::launch::quote(&path.to_string_lossy()).to_string();
         output::tell(&format!(
             "Wrote {path}. Next: put in your own figures, then run `mpick budget {path}`."
         ));
@@ -102,12 +102,12 @@ impl Args {
             [] => PLACEHOLDER.to_owned(),
             [whole] => whole.clone(),
             words => {
-                words.iter().map(|word| mpick::launch::quote(word)).collect::<Vec<_>>().join(" ")
+                words.iter().map(|word| crate::launch::quote(word)).collect::<Vec<_>>().join(" ")
             }
         };
         let path = self.job.job.unwrap_or_else(|| JOB_FILE.into());
         let namelist =
-            mpick::text_file::read(&path.with_file_name("namelist.input"), 1).unwrap_or_default();
+            crate::text_file::read(&path.with_file_name("namelist.input"), 1).unwrap_or_default();
         let text = starter_file(&name, &command, &namelist, self.steps);
         Job::parse(&text, &path)?;
         write_new(&path, &text, "--job")?;

@@ -1,64 +1,30 @@
-//! The command line: arguments, one file for each command, and exit codes.
+//! The command line: arguments, one file or folder for each command, and exit codes.
 
 mod budget;
-mod budget_inputs;
-mod budget_spending;
-mod budget_tables;
 mod catalog;
-mod catalog_update;
-mod cloud;
-mod clusters;
+mod common;
 mod compare;
-mod compare_output;
-mod compare_text;
-mod consent;
-mod draft;
 mod evaluate;
-mod example;
 mod export;
 mod import;
 mod init;
 mod network;
-mod network_orders;
-mod network_result;
-mod old_prices;
-mod outcomes;
-mod output;
 mod overlap;
-mod overlap_sources;
-mod overlap_text;
-mod overrides;
-mod pick;
 mod place;
-mod place_ranks;
-mod place_ranks_nodes;
-mod place_ranks_run;
-mod place_vms;
-mod place_vms_export;
-mod place_vms_text;
 mod plan;
 mod pool;
-mod pool_export;
-mod pool_text;
 mod probe;
 mod profile;
-mod profile_text;
-mod progress;
-mod question;
-mod reasons;
 mod recommend;
 mod report;
-mod report_file;
 mod runs;
-mod sources;
 mod status;
 mod submit;
-mod telling_run;
 mod train;
-mod workspace;
 
+use crate::error::ErrorKind;
 use clap::{Parser, Subcommand};
-use mpick::error::ErrorKind;
+use common::output;
 use std::process::ExitCode;
 
 /// Picks the instance type and node count for an MPI job from a few probe runs.
@@ -89,7 +55,7 @@ enum Command {
     Overlap(overlap::Args),
     Budget(budget::Args),
     Pool(pool::Args),
-    PoolHook(pool_export::HookArgs),
+    PoolHook(pool::export::HookArgs),
     Runs(runs::Args),
     Compare(compare::Args),
     Report(report::Args),

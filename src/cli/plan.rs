@@ -1,12 +1,12 @@
-use super::output::{self, Format, count, labelled, rounded};
-use super::question::{Question, QuestionArgs};
-use super::reasons;
-use mpick::advice::{FirstRound, Plan, Probe};
-use mpick::configuration::Configuration;
-use mpick::error::Result;
-use mpick::job::Job;
-use mpick::space::{Candidate, Space};
-use mpick::units::{Dollars, DollarsPerHour, Seconds};
+use crate::advice::{FirstRound, Plan, Probe};
+use crate::cli::common::output::{self, Format, count, labelled, rounded};
+use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::common::reasons;
+use crate::configuration::Configuration;
+use crate::error::Result;
+use crate::job::Job;
+use crate::space::{Candidate, Space};
+use crate::units::{Dollars, DollarsPerHour, Seconds};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -232,7 +232,7 @@ impl Args {
         let plan = advisor.plan();
         let probes = records(&plan, &space.candidates);
         let planned = plan.probes.iter().map(|probe| &space.candidates[probe.candidate]);
-        super::old_prices::warn_in(self.question.output.format, planned);
+        crate::cli::common::old_prices::warn_in(self.question.output.format, planned);
         match self.question.output.format {
             Format::Table => output::print(&text(&plan, &question, &space)),
             // The empty columns make it a runs file to fill in.

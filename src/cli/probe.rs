@@ -1,18 +1,17 @@
-use super::cloud::{self, CloudArgs};
-use super::consent::YesArg;
-use super::outcomes;
-use super::output::{self, Format, count};
-use super::plan::{self, ProbingArgs};
-use super::question::{Question, QuestionArgs};
-use super::reasons;
-use super::runs::print_runs;
-use mpick::advice::{Advisor, Forecast, Probe, Tried};
-use mpick::error::{Error, Result};
-use mpick::job::Steps;
-use mpick::launch::{self, Event, Limits, Order, Outcome, Purpose, Session, Stop};
-use mpick::runs::Store;
-use mpick::space::Space;
-use mpick::units::{Dollars, Seconds};
+use crate::advice::{Advisor, Forecast, Probe, Tried};
+use crate::cli::common::cloud::{self, CloudArgs};
+use crate::cli::common::consent::YesArg;
+use crate::cli::common::output::{self, Format, count};
+use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::common::{outcomes, reasons};
+use crate::cli::plan::{self, ProbingArgs};
+use crate::cli::runs::print_runs;
+use crate::error::{Error, Result};
+use crate::job::Steps;
+use crate::launch::{self, Event, Limits, Order, Outcome, Purpose, Session, Stop};
+use crate::runs::Store;
+use crate::space::Space;
+use crate::units::{Dollars, Seconds};
 
 /// Without a count, probing stops at this many beyond the first round.
 const MOST_LATER_PROBES: usize = 12;

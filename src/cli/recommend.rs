@@ -1,13 +1,13 @@
-use super::output::{self, Format, count, labelled, rounded};
-use super::plan::{self, ProbeRecord};
-use super::question::{Question, QuestionArgs};
-use super::reasons;
-use mpick::advice::{Advisor, Basis, Effect, Mark, Plan, Ranking, Recommendation, Row};
-use mpick::catalog::Market;
-use mpick::configuration::Configuration;
-use mpick::error::{Error, Result};
-use mpick::space::{Candidate, Exclusion, Space};
-use mpick::units::{Dollars, DollarsPerHour, Seconds};
+use crate::advice::{Advisor, Basis, Effect, Mark, Plan, Ranking, Recommendation, Row};
+use crate::catalog::Market;
+use crate::cli::common::output::{self, Format, count, labelled, rounded};
+use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::common::reasons;
+use crate::cli::plan::{self, ProbeRecord};
+use crate::configuration::Configuration;
+use crate::error::{Error, Result};
+use crate::space::{Candidate, Exclusion, Space};
+use crate::units::{Dollars, DollarsPerHour, Seconds};
 use serde::Serialize;
 
 /// A smaller chance of failing is not worth a note in the table.
@@ -314,7 +314,7 @@ impl<'a> Answer<'a> {
         let candidates = &self.space.candidates;
         let ranking: Vec<_> = self.rows().iter().map(|row| record(row, candidates)).collect();
         let ranked = self.rows().iter().map(|row| &candidates[row.candidate]);
-        super::old_prices::warn_in(format, ranked);
+        crate::cli::common::old_prices::warn_in(format, ranked);
         let effects = self.effects.iter().map(|effect| EffectRecord {
             factor: &effect.factor.name,
             levels: &effect.factor.levels,

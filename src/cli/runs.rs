@@ -1,9 +1,9 @@
-use super::output::{self, Format, FormatArg, count};
-use super::workspace::{JobArg, StoreArg};
-use mpick::configuration::Configuration;
-use mpick::error::{Error, Result};
-use mpick::runs::{Failure, Run, Status, Store, StoredRun};
-use mpick::units::Seconds;
+use crate::cli::common::output::{self, Format, FormatArg, count};
+use crate::cli::common::workspace::{JobArg, StoreArg};
+use crate::configuration::Configuration;
+use crate::error::{Error, Result};
+use crate::runs::{Failure, Run, Status, Store, StoredRun};
+use crate::units::Seconds;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
 

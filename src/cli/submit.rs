@@ -1,16 +1,16 @@
-use super::cloud::{self, CloudArgs};
-use super::consent::YesArg;
-use super::outcomes;
-use super::output::{self, Format};
-use super::pick::LimitArg;
-use super::place_ranks_run::{PlaceArg, place};
-use super::question::{Question, QuestionArgs};
-use super::runs::print_runs;
-use mpick::error::{Error, ErrorKind, Result};
-use mpick::job::BackendName;
-use mpick::launch::{self, Order, Outcome, Purpose, Session, Task};
-use mpick::runs::Store;
-use mpick::units::Dollars;
+use crate::cli::common::cloud::{self, CloudArgs};
+use crate::cli::common::consent::YesArg;
+use crate::cli::common::outcomes;
+use crate::cli::common::output::{self, Format};
+use crate::cli::common::pick::LimitArg;
+use crate::cli::common::placing::{PlaceArg, place};
+use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::runs::print_runs;
+use crate::error::{Error, ErrorKind, Result};
+use crate::job::BackendName;
+use crate::launch::{self, Order, Outcome, Purpose, Session, Task};
+use crate::runs::Store;
+use crate::units::Dollars;
 
 /// The pick, and what is tried when a cloud has no room for it.
 const MOST_CHOICES: usize = 3;

@@ -1,13 +1,13 @@
-use super::draft::Draft;
-use super::output::{self, Format, FormatArg, count};
-use super::progress::Bar;
-use super::workspace::{CatalogArg, read_model};
-use mpick::advice::FEATURES;
-use mpick::catalog::Catalog;
-use mpick::error::{Error, Result};
-use mpick::model::Model;
-use mpick::runs::{self, CsvOptions, Run};
-use mpick::training::{self, FEWEST_TO_LEARN, Workload};
+use crate::advice::FEATURES;
+use crate::catalog::Catalog;
+use crate::cli::common::draft::Draft;
+use crate::cli::common::output::{self, Format, FormatArg, count};
+use crate::cli::common::progress::Bar;
+use crate::cli::common::workspace::{CatalogArg, read_model};
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::runs::{self, CsvOptions, Run};
+use crate::training::{self, FEWEST_TO_LEARN, Workload};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -93,7 +93,7 @@ impl Args {
                 "Learned from {} of {}.{ranker}\nNext: mpick recommend --model {}",
                 count(workloads.len(), "workload"),
                 count(apps, "application"),
-                mpick::launch::quote(&self.output.to_string_lossy()),
+                crate::launch::quote(&self.output.to_string_lossy()),
             )),
         }
     }

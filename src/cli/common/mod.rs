@@ -1,0 +1,17 @@
+//! What several commands share: flags, files, and the way that answers are printed.
+
+pub mod cloud;
+pub mod consent;
+pub mod draft;
+pub mod example;
+pub mod old_prices;
+pub mod outcomes;
+pub mod output;
+pub mod overrides;
+pub mod pick;
+pub mod placing;
+pub mod progress;
+pub mod question;
+pub mod reasons;
+pub mod telling_run;
+pub mod workspace;

@@ -1,0 +1,327 @@
+//! What `plan` and `recommend` are asked: the job under its flags, its runs and its candidates.
+
+use super::example::Example;
+use super::output::{self, FormatArg, count};
+use super::overrides::{GoalArgs, SearchArgs};
+use super::workspace::{CatalogArg, JobArg, JobFile, StoreArg, read_model};
+use crate::advice::{Advisor, Evidence, Knowledge};
+use crate::catalog::{Catalog, LOCAL};
+use crate::error::{Error, Result, did_you_mean};
+use crate::job::{BackendName, Fingerprint, Job};
+use crate::model::{Experience, Model, Past};
+use crate::runs::{self, CsvOptions, Run, Store};
+use crate::space::Space;
+use crate::training;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// Of the user's other jobs, this many of the most recent help a new one.
+const MOST_OTHER_JOBS: usize = 12;
+
+#[derive(Default, clap::Args)]
+pub struct QuestionArgs {
+    #[command(flatten)]
+    job: JobArg,
+    /// Use a built-in job and its published timings
+    #[arg(long, value_enum, ignore_case = true, conflicts_with_all = ["job", "runs", "workload"])]
+    example: Option<Example>,
+    /// Use this CSV file as the job's runs, in place of the store
+    #[arg(long, value_name = "FILE")]
+    runs: Option<PathBuf>,
+    /// Whose runs to use, of the store or the CSV file [default: the job's name]
+    #[arg(long, value_name = "NAME")]
+    workload: Option<String>,
+    #[command(flatten)]
+    pub store: StoreArg,
+    /// local, ssh, slurm, pbs or cloud; the search keeps to the types that it has
+    #[arg(long, value_name = "NAME")]
+    backend: Option<BackendName>,
+    #[command(flatten)]
+    catalog: CatalogArg,
+    /// A model to use in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    /// The same seed gives the same answer
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Say whether this instance type is considered, and if not, why
+    #[arg(long, value_name = "TYPE")]
+    pub why: Option<String>,
+    #[command(flatten)]
+    pub output: FormatArg,
+    #[command(flatten)]
+    goal: GoalArgs,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+pub struct Question {
+    pub job: Job,
+    pub catalog: Catalog,
+    pub runs: Vec<Run>,
+    file: Option<JobFile>,
+    /// The job's command and inputs, as they were when it was loaded.
+    today: Option<Fingerprint>,
+    pub evidence: Evidence,
+    model: Model,
+    other_jobs: Option<Experience>,
+    /// Whose the timings are, when they are an example's.
+    pub credit: Option<&'static str>,
+    /// Whether the runs come from a file, so that new ones go there and not into the store.
+    pub runs_file: Option<PathBuf>,
+    among: Option<PathBuf>,
+    seed: u64,
+}
+
+/// The runs of one workload out of a file that may hold several.
+pub fn runs_of_one(
+    mut runs: Vec<Run>,
+    wanted: Option<&str>,
+    job: &str,
+    path: &Path,
+) -> Result<Vec<Run>> {
+    let names: BTreeSet<&str> = runs.iter().filter_map(|run| run.workload.as_deref()).collect();
+    if names.is_empty() || names.len() == 1 && wanted.is_none() {
+        return Ok(runs);
+    }
+    let name = wanted.unwrap_or(job);
+    if !names.contains(name) {
+        let hint = did_you_mean(name, names.iter().copied());
+        let some: Vec<&str> = names.iter().copied().take(8).collect();
+        let cause = format!(
+            "it holds runs of {}, such as {}; choose one with --workload{hint}",
+            count(names.len(), "workload"),
+            some.join(", ")
+        );
+        return Err(Error::in_file(path, cause));
+    }
+    runs.retain(|run| run.workload.as_deref() == Some(name));
+    Ok(runs)
+}
+
+/// The job's stored runs. Those that were stored before the job had a file are taken to be of the
+/// job as it is now, so that a later change shows.
+fn stored_runs(store: &mut Store, job: &Job, today: Option<&Fingerprint>) -> Result<Vec<Run>> {
+    let stored = store.runs(Some(&job.name))?;
+    if let Some(today) = today {
+        let is_unbound = |run: &Run| match &run.fingerprint {
+            None => true,
+            Some(then) => {
+                run.work_size.is_none()
+                    && job.work_size.is_some()
+                    && today.change_since(then).is_none()
+            }
+        };
+        let ids: Vec<i64> =
+            stored.iter().filter(|own| is_unbound(&own.run)).map(|own| own.id).collect();
+        if !ids.is_empty() {
+            store.bind(&ids, today, job.work_size)?;
+        }
+    }
+    Ok(stored.into_iter().map(|own| own.run.with_levels_of(&job.factors)).collect())
+}
+
+fn other_jobs(
+    store: &Store,
+    job: &Job,
+    catalog: &Catalog,
+    seed: u64,
+) -> Result<Option<Experience>> {
+    let names = store.jobs()?.into_iter().filter(|name| *name != job.name).take(MOST_OTHER_JOBS);
+    let runs =
+        names.map(|name| Ok(store.runs(Some(&name))?.into_iter().map(|own| own.run).collect()));
+    Ok(training::learn_quickly(&runs.collect::<Result<Vec<_>>>()?, catalog, seed))
+}
+
+/// Narrows the search to the types of the job's backend, and to as many nodes as it has of each.
+pub fn keep_to_backend(job: &mut Job, catalog: &mut Catalog) -> Result<()> {
+    let Some(backend) = job.execution.backend else { return Ok(()) };
+    if backend == BackendName::Cloud {
+        job.search.is_for_cloud = true;
+        return Ok(());
+    }
+    let types = if backend == BackendName::Local {
+        vec![(LOCAL, Some(1))]
+    } else {
+        job.execution.types_of(backend)
+    };
+    if types.is_empty() {
+        let key = if backend == BackendName::Ssh { "hosts" } else { "types" };
+        return Err(Error::bad_input(format!(
+            "the job does not say what {backend} has; set `{key}` under [{backend}]"
+        )));
+    }
+    for (name, most) in types {
+        job.search.offered.push(catalog.require(name).map_err(Error::bad_input)?.name.clone());
+        most.into_iter().for_each(|most| catalog.limit_nodes(name, most));
+    }
+    Ok(())
+}
+
+impl QuestionArgs {
+    /// For a job that a file names, not the command line.
+    pub fn about(job: &Path, runs: Option<PathBuf>, workload: Option<String>) -> Self {
+        Self { job: JobArg { job: Some(job.to_owned()) }, runs, workload, ..Self::default() }
+    }
+
+    pub fn using(
+        self,
+        store: StoreArg,
+        catalog: CatalogArg,
+        model: Option<PathBuf>,
+        seed: u64,
+    ) -> Self {
+        Self { store, catalog, model, seed, ..self }
+    }
+
+    /// For a command that runs the job: from its file, with its runs in the store, and by default here.
+    pub fn load_to_run(&self, adjust: impl FnOnce(&mut Job)) -> Result<(Question, BackendName)> {
+        if self.runs.is_some()
+            || self.example.is_some()
+            || self.workload.is_some()
+            || self.goal.work_size.is_some()
+        {
+            let flags = "--runs, --example, --workload and --work-size";
+            return Err(Error::bad_input(format!(
+                "{flags} do not go with running a job; use its job file and `mpick import`"
+            )));
+        }
+        let question = self.load(|job| {
+            job.execution.backend.get_or_insert(BackendName::Local);
+            adjust(job);
+        })?;
+        let backend = question.job.execution.backend.filter(|_| question.file.is_some());
+        Ok((
+            question,
+            backend.ok_or_else(|| {
+                Error::bad_input("there is no job file; `mpick init -- COMMAND` writes one")
+            })?,
+        ))
+    }
+
+    /// `adjust` applies the command's own flags to the job.
+    pub fn load(&self, adjust: impl FnOnce(&mut Job)) -> Result<Question> {
+        let file = if self.example.is_none() { self.job.load()? } else { None };
+        let file = file
+            .filter(|file| self.runs.is_some() || self.job.covers(file, self.workload.as_deref()));
+        let mut job = match (self.example, &file) {
+            (Some(example), _) => Job::parse(example.job(), Path::new("example"))?,
+            (None, file) => file.as_ref().map(|file| file.job.clone()).unwrap_or_default(),
+        };
+        let mut catalog = self.catalog.load(Some(&job))?;
+        self.goal.apply(&mut job);
+        self.search.apply(&mut job, &catalog);
+        job.execution.backend = self.backend.or(job.execution.backend);
+        adjust(&mut job);
+        keep_to_backend(&mut job, &mut catalog)?;
+        let options = CsvOptions { factors: job.factors.clone(), ..CsvOptions::default() };
+        let (mut runs, mut today, mut others) = (Vec::new(), None, None);
+        job.name = self.workload.clone().unwrap_or(job.name);
+        if let Some(example) = self.example {
+            runs = runs::parse_csv(example.runs(), &catalog, &options)?;
+        } else if let Some(path) = &self.runs {
+            runs = runs::read_csv(path, &catalog, &options)?.runs;
+            runs = runs_of_one(runs, self.workload.as_deref(), &job.name, path)?;
+            let is_export = runs.iter().any(|run| run.fingerprint.is_some());
+            today = file.as_ref().filter(|_| is_export).map(JobFile::fingerprint).transpose()?;
+        } else if let Some(mut store) = Store::open_existing(&self.store.path()?)? {
+            today = file.as_ref().map(JobFile::fingerprint).transpose()?;
+            runs = stored_runs(&mut store, &job, today.as_ref())?;
+            others = other_jobs(&store, &job, &catalog, self.seed)?;
+            if runs.is_empty()
+                && file.is_none()
+                && let Some(latest) = store.jobs()?.first()
+            {
+                let latest = crate::launch::quote(latest);
+                output::warn(&format!(
+                    "no stored runs are used; name a job's, such as --workload {latest}"
+                ));
+            }
+        }
+        // Where no job file says otherwise, the job is as it last ran.
+        if let Some(last) = runs.last() {
+            today = today.or_else(|| last.fingerprint.clone());
+            job.work_size = job.work_size.or(last.work_size);
+        }
+        if let Some(size) = self.goal.work_size {
+            if job.work_size.is_none() && runs.iter().any(|run| run.work_size.is_none()) {
+                let cause = "--work-size needs the size that was timed; set work_size in the job or the runs file";
+                return Err(Error::bad_input(cause));
+            }
+            runs.iter_mut().for_each(|run| run.work_size = run.work_size.or(job.work_size));
+            job.resize(size);
+        }
+        let evidence = Evidence::new(&job, today.as_ref(), &runs, &catalog);
+        evidence.rule_out(&mut job, &catalog);
+        Ok(Question {
+            evidence,
+            file,
+            today,
+            model: self.model.as_deref().map_or_else(|| Ok(Model::built_in()), read_model)?,
+            job,
+            catalog,
+            runs,
+            other_jobs: others,
+            credit: self.example.map(Example::credit),
+            runs_file: self.runs.clone(),
+            among: self.search.among.clone(),
+            seed: self.seed,
+        })
+    }
+}
+
+impl Question {
+    pub fn folder(&self) -> &Path {
+        self.file.as_ref().map_or(Path::new("."), JobFile::folder)
+    }
+
+    /// Takes in the runs that have been stored since.
+    pub fn refresh(&mut self, store: &mut Store) -> Result<()> {
+        let today = self.file.as_ref().map(JobFile::fingerprint).transpose()?;
+        self.runs = stored_runs(store, &self.job, today.as_ref())?;
+        self.evidence = Evidence::new(&self.job, today.as_ref(), &self.runs, &self.catalog);
+        self.evidence.rule_out(&mut self.job, &self.catalog);
+        Ok(())
+    }
+
+    /// Takes the runs to have gone otherwise. Nothing is stored.
+    pub fn suppose(&mut self, change: impl Fn(&Run) -> Run) {
+        self.runs = self.runs.iter().map(change).collect();
+        self.evidence = Evidence::new(&self.job, self.today.as_ref(), &self.runs, &self.catalog);
+    }
+
+    pub fn space(&self) -> Result<Space<'_>> {
+        self.space_of(&self.job)
+    }
+
+    fn space_of(&self, job: &Job) -> Result<Space<'_>> {
+        match &self.among {
+            Some(path) => {
+                let listed = runs::read_configurations(path, &self.catalog, &self.job.factors)?;
+                Space::among(job, &self.catalog, listed)
+            }
+            None => Space::search(job, &self.catalog, &self.runs),
+        }
+    }
+
+    /// `None` when the space is empty.
+    pub fn advisor<'a>(&'a self, space: &'a Space) -> Option<Advisor<'a>> {
+        let knowledge = Knowledge::of(&self.model, self.seed);
+        let past =
+            Past { own: self.other_jobs.as_ref(), app: self.job.app_name(), ..knowledge.past };
+        let unmeasured = || {
+            let mut job = self.job.clone();
+            job.needs.measured = None;
+            self.space_of(&job).map_or(Vec::new(), |space| space.candidates)
+        };
+        let advisor = || {
+            let knowledge = Knowledge { past, ..knowledge };
+            let mut advisor = Advisor::new(&self.job, &space.candidates, &self.evidence, knowledge);
+            if self.job.needs.measured.is_some() {
+                advisor.first_candidates = Some(Box::new(unmeasured));
+            }
+            advisor
+        };
+        (!space.candidates.is_empty()).then(advisor)
+    }
+}

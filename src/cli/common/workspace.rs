@@ -1,0 +1,117 @@
+//! The files that commands share: the job file, the catalog, the store and the model.
+
+use crate::advice::FEATURES;
+use crate::catalog::{Catalog, Networks, Refreshed};
+use crate::error::{Error, Result};
+use crate::job::{Fingerprint, Job};
+use crate::model::Model;
+use crate::text_file;
+use etcetera::BaseStrategy;
+use std::path::{Path, PathBuf};
+
+pub const JOB_FILE: &str = "mpick.toml";
+const MOST_MODEL_MIB: u64 = 256;
+
+#[derive(Clone, Default, clap::Args)]
+pub struct CatalogArg {
+    /// A CSV file that adds instance types or overrides their figures; may be repeated
+    #[arg(long, value_name = "FILE")]
+    catalog: Vec<PathBuf>,
+}
+
+#[derive(Clone, Default, clap::Args)]
+pub struct JobArg {
+    /// The job file [default: mpick.toml, if there is one]
+    #[arg(long, value_name = "FILE", global = true)]
+    pub job: Option<PathBuf>,
+}
+
+#[derive(Clone, Default, clap::Args)]
+pub struct StoreArg {
+    /// The store of runs [default: mpick/store.sqlite in your data folder]
+    #[arg(long, value_name = "FILE", env = "MPICK_STORE", global = true)]
+    store: Option<PathBuf>,
+}
+
+pub struct JobFile {
+    pub job: Job,
+    path: PathBuf,
+}
+
+fn in_data_folder(name: &str) -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.data_dir().join("mpick").join(name))
+}
+
+/// Where `catalog update` keeps what it has read.
+pub fn refreshed_catalog() -> Option<PathBuf> {
+    in_data_folder("catalog.json")
+}
+
+fn measured_networks() -> Option<PathBuf> {
+    in_data_folder("networks.json")
+}
+
+/// Where `network` keeps what it has measured.
+pub fn require_measured_networks() -> Result<PathBuf> {
+    measured_networks().ok_or_else(|| {
+        Error::bad_input(
+            "there is no home folder for measured networks; set HOME, or pass --no-save",
+        )
+    })
+}
+
+impl CatalogArg {
+    /// With these files under its own.
+    pub fn over(&self, files: &[PathBuf]) -> Self {
+        Self { catalog: [files, &self.catalog].concat() }
+    }
+
+    /// The catalog as last refreshed and measured, and this machine, under the job's files and then these.
+    pub fn load(&self, job: Option<&Job>) -> Result<Catalog> {
+        let of_job = job.iter().flat_map(|job| &job.search.catalogs);
+        let refreshed = refreshed_catalog().map(|path| Refreshed::read(&path)).transpose()?;
+        let files: Vec<_> = of_job.chain(&self.catalog).collect();
+        let mut catalog = Catalog::with_files(&refreshed.unwrap_or_default(), &files)?;
+        catalog.add_this_machine()?;
+        if let Some(path) = measured_networks() {
+            Networks::read(&path)?.lay_over(&mut catalog);
+        }
+        Ok(catalog)
+    }
+}
+
+impl JobArg {
+    /// A job file that merely lies in the folder does not apply to another workload.
+    pub fn covers(&self, file: &JobFile, workload: Option<&str>) -> bool {
+        self.job.is_some() || workload.is_none_or(|name| name == file.job.name)
+    }
+
+    pub fn load(&self) -> Result<Option<JobFile>> {
+        let here = || Some(PathBuf::from(JOB_FILE)).filter(|path| path.exists());
+        let path = self.job.clone().or_else(here);
+        path.map(|path| Ok(JobFile { job: Job::read(&path)?, path })).transpose()
+    }
+}
+
+impl JobFile {
+    pub fn fingerprint(&self) -> Result<Fingerprint> {
+        self.job.fingerprint(self.folder())
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+    }
+}
+
+impl StoreArg {
+    pub fn path(&self) -> Result<PathBuf> {
+        self.store.clone().or_else(|| in_data_folder("store.sqlite")).ok_or_else(|| {
+            Error::bad_input("there is no home folder for the store; name one with --store FILE")
+        })
+    }
+}
+
+pub fn read_model(path: &Path) -> Result<Model> {
+    let text = text_file::read(path, MOST_MODEL_MIB)?;
+    Model::from_json(&text, &FEATURES).map_err(|cause| Error::in_file(path, cause))
+}

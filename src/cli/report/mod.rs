@@ -1,0 +1,177 @@
+mod file;
+
+use crate::cli::budget::{BudgetArgs, PLAN_FILE, lateness};
+use crate::cli::common::output::{FormatArg, count};
+use crate::cli::common::question::QuestionArgs;
+use crate::cli::common::{reasons, telling_run};
+use crate::cli::pool;
+use crate::cli::pool::PoolArgs;
+use crate::cli::profile;
+use crate::cli::recommend::{self, Answer};
+use crate::error::{Error, Result};
+use crate::profile::Profile;
+use crate::report::{JobReport, Measured, ProfileReport, Table, budget_page, pool_page};
+use file::FileArgs;
+use std::path::PathBuf;
+
+/// Write one HTML page with charts, for a job, a budget, a pool or a profile
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+#[command(after_help = "Examples:\n  mpick report --example cmaq\n  \
+                        mpick report --deadline 90m --chart scaling --output scaling.svg\n  \
+                        mpick report budget grant.toml\n  \
+                        mpick report pool jobs.swf --output pool.html\n  \
+                        mpick report profile profile.json")]
+pub struct Args {
+    #[command(subcommand)]
+    subject: Option<Subject>,
+    #[command(flatten)]
+    question: QuestionArgs,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(clap::Subcommand)]
+enum Subject {
+    /// The page for a budget, with the flags of `mpick budget`
+    Budget(BudgetReportArgs),
+    /// The page for a group's shared cluster, with the flags of `mpick pool`
+    Pool(PoolReportArgs),
+    /// The page for one profiled run, with its noise and its traffic
+    Profile(ProfileReportArgs),
+}
+
+#[derive(clap::Args)]
+struct BudgetReportArgs {
+    /// The plan; `mpick init --budget` writes one
+    #[arg(value_name = "PLAN", default_value = PLAN_FILE)]
+    plan: PathBuf,
+    #[command(flatten)]
+    budget: BudgetArgs,
+    #[command(flatten)]
+    output: FormatArg,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(clap::Args)]
+struct PoolReportArgs {
+    #[command(flatten)]
+    pool: PoolArgs,
+    #[command(flatten)]
+    output: FormatArg,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(clap::Args)]
+struct ProfileReportArgs {
+    /// A profile in JSON, records that `mpick profile` kept, or a probe's folder
+    path: PathBuf,
+    #[command(flatten)]
+    output: FormatArg,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+fn report_budget(args: &BudgetReportArgs) -> Result<()> {
+    args.file.check()?;
+    let budget = args.budget.budget(&args.plan)?;
+    let late = budget.campaigns.iter().filter(|own| !own.cluster.on_time);
+    let late: Vec<String> = late.map(lateness).collect();
+    let remarks = late.iter().map(|text| ("Late".to_owned(), text.clone()));
+    args.file.write(&budget_page(&budget, remarks.collect()), args.output.format)?;
+    if late.is_empty() { Ok(()) } else { Err(Error::nothing_fits(late.join("\n"))) }
+}
+
+fn report_pool(args: &PoolReportArgs) -> Result<()> {
+    args.file.check()?;
+    let answer = args.pool.answer()?;
+    let study = &answer.study;
+    let summary = format!(
+        "{} of {} over {}, replayed on one resizable cluster. Skipped: {}.",
+        count(study.jobs, "job"),
+        count(study.users.len(), "user"),
+        count(study.days.len(), "day"),
+        count(study.skipped_jobs, "job"),
+    );
+    let remarks =
+        [("Commitments", pool::text::commitment(study)), ("Prices", pool::text::prices(&answer))];
+    let remarks = remarks.map(|(label, text)| (label.to_owned(), text));
+    let title = format!("A pool of {}", answer.instance_type);
+    args.file.write(&pool_page(study, title, summary, remarks.into()), args.output.format)
+}
+
+fn report_profile(args: &ProfileReportArgs) -> Result<()> {
+    args.file.check()?;
+    let (path, profile) = (&args.path, Profile::read(&args.path)?);
+    let report = ProfileReport {
+        measured: Measured::of(&profile),
+        // A page is for sharing, and the folders above are nobody's business.
+        name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+        summary: profile::text::heading(&profile),
+        remarks: profile::text::remarks(&profile),
+        calls_table: Table::new(&profile::text::CALL_HEADINGS, profile::text::call_cells(&profile)),
+    };
+    args.file.write(&report.page(), args.output.format)
+}
+
+fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
+    file.check()?;
+    let question = args.load(|_| {})?;
+    let space = question.space()?;
+    if let Some(name) = &args.why {
+        return reasons::print_why(name, &question, &space, args.output.format);
+    }
+    let (advisor, candidates) = (reasons::require_advisor(&question, &space)?, &space.candidates);
+    let answer = Answer::new(&question, &space, Some(&advisor), false);
+    let ranked = answer.ranking.as_ref().map(|ranking| advisor.recommend(ranking, true).rows);
+    let probes = answer.plan.probes.iter().filter(|_| answer.plan.is_worth_probing());
+    let shortfall = answer.shortfall();
+    let limits = shortfall.iter().map(|error| ("Limits", error.to_string()));
+    let pick = answer.shown().first().filter(|row| row.is_within_limits);
+    let pick = pick.map(|row| &candidates[row.candidate].configuration);
+    let telling = telling_run::profile(&question, pick);
+    let report = JobReport {
+        name: answer.name(),
+        summary: match ranked {
+            Some(_) => format!("Ranked by {}.", answer.title()),
+            None => "No run has finished yet.".to_owned(),
+        },
+        remarks: limits
+            .chain(answer.remarks())
+            .map(|(label, text)| (label.to_owned(), text))
+            .collect(),
+        goal: question.job.goal,
+        candidates,
+        ranked: ranked.as_deref().unwrap_or_default(),
+        shortlist: answer.shown(),
+        shortlist_table: Table::new(
+            &recommend::HEADINGS,
+            recommend::cells(answer.shown(), candidates),
+        ),
+        effects: &answer.effects,
+        effects_table: Table::new(
+            &["factor", "levels", ">time", "80% range", ""],
+            reasons::effect_cells(&answer.effects),
+        ),
+        tried: &question.evidence.tried,
+        next_probes: probes.map(|probe| &candidates[probe.candidate]).collect(),
+        profiled: telling
+            .as_ref()
+            .and_then(|(profile, which)| Some((Measured::of(profile)?, which.clone()))),
+    };
+    file.write(&report.page(), args.output.format)?;
+    shortfall.map_or(Ok(()), Err)
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        match &self.subject {
+            None => report_job(&self.question, &self.file),
+            Some(Subject::Budget(args)) => report_budget(args),
+            Some(Subject::Pool(args)) => report_pool(args),
+            Some(Subject::Profile(args)) => report_profile(args),
+        }
+    }
+}
