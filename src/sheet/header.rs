@@ -1,7 +1,6 @@
 //! Finding the header row, and which of its cells is which column.
 
-use super::records::{SEPARATORS, records};
-use csv::StringRecord;
+use super::records::{Records, SEPARATORS};
 
 const MOST_TITLE_ROWS: usize = 50;
 
@@ -84,16 +83,16 @@ pub struct Heading {
 }
 
 impl Heading {
-    pub fn all_of(record: &StringRecord) -> Vec<Self> {
+    pub fn all_of(cells: &[String]) -> Vec<Self> {
         let heading = |cell| Self { squeezed: squeeze(cell), without_unit: without_unit(cell) };
-        record.iter().map(heading).collect()
+        cells.iter().map(String::as_str).map(heading).collect()
     }
 }
 
 pub struct Header {
     pub separator: u8,
     pub line: u64,
-    pub record: StringRecord,
+    pub cells: Vec<String>,
 }
 
 /// The first row that has the required columns and at least two in all; failing that, the row that
@@ -101,12 +100,13 @@ pub struct Header {
 pub fn find_header(text: &str, columns: &[Column]) -> Option<Header> {
     let mut nearest = None;
     for separator in SEPARATORS {
-        for (line, record) in records(text, separator).take(MOST_TITLE_ROWS) {
-            let headings = Heading::all_of(&record);
+        for record in Records::split(text, separator, MOST_TITLE_ROWS).iter() {
+            let (line, cells) = (record.line(), Vec::from_iter(record.cells().map(str::to_owned)));
+            let headings = Heading::all_of(&cells);
             let missing: Vec<_> =
                 columns.iter().filter(|own| own.places(&headings, columns).is_empty()).collect();
             let distance = (missing.iter().filter(|own| own.required).count(), missing.len(), line);
-            let header = Header { separator, line, record };
+            let header = Header { separator, line, cells };
             if distance.0 == 0 && missing.len() + 2 <= columns.len() {
                 return Some(header);
             }
@@ -118,10 +118,13 @@ pub fn find_header(text: &str, columns: &[Column]) -> Option<Header> {
     nearest.map(|(_, header)| header)
 }
 
+pub fn words_as_typed(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
 /// The lower-case words of a heading: `Wall time (min)` is `wall`, `time`, `min`.
 pub fn words(heading: &str) -> Vec<String> {
-    let words = heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+    words_as_typed(heading).map(str::to_lowercase).collect()
 }
 
 /// A heading with case, spaces and punctuation removed.

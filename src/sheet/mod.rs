@@ -9,9 +9,8 @@ pub(crate) use number::DecimalMark;
 
 use crate::error::{Error, Result};
 use crate::text_file;
-use csv::StringRecord;
 use header::{Header, Heading, find_header};
-use records::{SEPARATORS, records};
+use records::{Record, Records, SEPARATORS};
 use std::path::{Path, PathBuf};
 
 const MOST_MIB: u64 = 64;
@@ -27,14 +26,14 @@ pub struct Sheet {
     path: PathBuf,
     headings: Vec<String>,
     places: Vec<(String, usize)>,
-    records: Vec<(u64, StringRecord)>,
+    records: Records,
     mark: DecimalMark,
 }
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     sheet: &'a Sheet,
-    record: &'a StringRecord,
+    record: Record<'a>,
     pub line: u64,
 }
 
@@ -47,14 +46,13 @@ impl Sheet {
         if text.contains('\0') {
             return Err(Error::in_file(path, "this is not a text table; save it as CSV (UTF-8)"));
         }
-        let Some(Header { separator, line, record }) = find_header(text, columns) else {
+        let Some(Header { separator, line, cells: headings }) = find_header(text, columns) else {
             let required = columns.iter().filter(|column| column.is_required());
             let names: Vec<_> = required.map(Column::wanted_heading).collect();
             let cause = format!("it is empty; start it with the header {}", names.join(","));
             return Err(Error::in_file(path, cause));
         };
-        let headings: Vec<String> = record.iter().map(str::to_owned).collect();
-        let forms = Heading::all_of(&record);
+        let forms = Heading::all_of(&headings);
         let at_header = |cause: String| Error::in_file(path, format!("line {line}: {cause}"));
         let mut places = Vec::new();
         for column in columns {
@@ -76,34 +74,35 @@ impl Sheet {
                 }
             }
         }
-        let records = records(text, separator).filter(|(at, _)| *at > line).collect();
+        let mut records = Records::split(text, separator, usize::MAX);
+        records.retain(|record| record.line() > line);
         let mut sheet =
             Self { path: path.to_owned(), headings, places, records, mark: DecimalMark::Unknown };
         sheet.drop_rows_without_data();
         let numeric = columns.iter().filter(|column| column.holds_numbers);
         let numeric: Vec<usize> = numeric.filter_map(|column| sheet.place(&column.name)).collect();
         let cells =
-            sheet.records.iter().flat_map(|(_, row)| numeric.iter().filter_map(|i| row.get(*i)));
+            sheet.records.iter().flat_map(|row| numeric.iter().filter_map(move |i| row.get(*i)));
         sheet.mark = DecimalMark::of_sheet(cells, separator);
         Ok(sheet)
     }
 
     /// Drops comments, totals, repeated headers and the notes below the table.
     fn drop_rows_without_data(&mut self) {
-        let filled = |record: &StringRecord| record.iter().filter(|cell| !cell.is_empty()).count();
+        let filled = |record: Record| record.cells().filter(|cell| !cell.is_empty()).count();
         let key_place = self.places.first().map_or(0, |(_, place)| *place);
         let is_summary = |cell: &str| {
-            let words = words(cell);
-            words.first().is_some_and(|word| SUMMARY_WORDS.contains(&word.as_str()))
-                && (words.len() == 1 || cell.contains(' '))
+            let mut words = header::words_as_typed(cell);
+            words.next().is_some_and(|word| is_one_of(&SUMMARY_WORDS, word))
+                && (words.next().is_none() || cell.contains(' '))
         };
-        self.records.retain(|(_, record)| {
-            let first = record.iter().find(|cell| !cell.is_empty()).unwrap_or_default();
+        self.records.retain(|record| {
+            let first = record.cells().find(|cell| !cell.is_empty()).unwrap_or_default();
             let key = record.get(key_place).unwrap_or_default();
             // A job may be called "mean flow", so a row with a key of its own is data.
             let is_label = key.is_empty() || key == first;
             let is_rule = first.len() > 2 && first.chars().all(|c| "-=:`".contains(c));
-            let is_header = record.iter().eq(self.headings.iter().map(String::as_str));
+            let is_header = record.cells().eq(self.headings.iter().map(String::as_str));
             !(is_header || is_rule || is_label && (first.starts_with('#') || is_summary(first)))
         });
         // A row typed with the wrong separator is one cell too, but it is not prose.
@@ -113,10 +112,9 @@ impl Sheet {
             !words.next().is_some_and(has_digit)
                 && words.next().is_some_and(|word| !has_digit(word) || cell.contains(':'))
         };
-        let is_note =
-            |record: &StringRecord| record.get(0).is_some_and(is_prose) && filled(record) == 1;
-        while self.places.len() > 1 && self.records.last().is_some_and(|(_, row)| is_note(row)) {
-            self.records.pop();
+        if self.places.len() > 1 {
+            self.records
+                .drop_last_while(|row| row.get(0).is_some_and(is_prose) && filled(row) == 1);
         }
     }
 
@@ -143,21 +141,20 @@ impl Sheet {
 
     /// Reads every row, or names the rows that cannot be read.
     pub fn read_rows<T>(&self, mut read: impl FnMut(Row<'_>) -> RowResult<T>) -> Result<Vec<T>> {
-        let (mut values, mut problems) = (Vec::new(), Vec::new());
-        for (line, record) in &self.records {
-            let row = Row { sheet: self, record, line: *line };
+        let (mut values, mut problems, mut hidden) = (Vec::new(), Vec::new(), 0);
+        for record in self.records.iter() {
+            let row = Row { sheet: self, record, line: record.line() };
             match row.check_shape().and_then(|()| read(row)) {
                 Ok(value) => values.push(value),
+                Err(_) if problems.len() == MOST_PROBLEMS_SHOWN => hidden += 1,
                 Err(cause) => {
-                    problems.push(format!("{}: line {line}: {cause}", self.path.display()));
+                    problems.push(format!("{}: line {}: {cause}", self.path.display(), row.line));
                 }
             }
         }
         if problems.is_empty() {
             return Ok(values);
         }
-        let hidden = problems.len().saturating_sub(MOST_PROBLEMS_SHOWN);
-        problems.truncate(MOST_PROBLEMS_SHOWN);
         problems.extend((hidden > 0).then(|| format!("and {hidden} more rows")));
         Err(Error::bad_input(problems.join("\n")))
     }
@@ -166,14 +163,18 @@ impl Sheet {
 impl<'a> Row<'a> {
     fn check_shape(self) -> RowResult<()> {
         let width = self.sheet.headings.iter().rposition(|h| !h.is_empty()).map_or(0, |i| i + 1);
-        if self.record.iter().skip(width.max(self.sheet.headings.len())).any(|c| !c.is_empty()) {
+        if self.record.cells().skip(self.sheet.headings.len()).any(|c| !c.is_empty()) {
             return Err(format!(
                 "it has {} cells under {width} headings; put quotes round a cell that holds the separator",
-                self.record.len()
+                self.record.cells().len()
             ));
         }
         for (name, place) in &self.sheet.places {
-            if self.record.get(*place).is_some_and(|cell| cell.contains('\u{fffd}')) {
+            if self
+                .record
+                .get(*place)
+                .is_some_and(|cell| !cell.is_ascii() && cell.contains('\u{fffd}'))
+            {
                 return Err(format!("its {name} is not UTF-8; save the file as CSV (UTF-8)"));
             }
         }
@@ -183,7 +184,7 @@ impl<'a> Row<'a> {
                 SEPARATORS.iter().any(|s| line.matches(char::from(*s)).count() + 1 >= width.max(3))
             })
         };
-        if self.record.iter().any(swallowed) {
+        if self.record.cells().any(|cell| cell.bytes().any(|b| b == b'\n') && swallowed(cell)) {
             return Err("a quote opens here and takes in the rows below; close it".to_owned());
         }
         Ok(())
@@ -192,7 +193,7 @@ impl<'a> Row<'a> {
     /// The cell, unless it is empty or the sheet lacks the column.
     pub fn text(self, column: &str) -> Option<&'a str> {
         let cell = self.record.get(self.sheet.place(column)?)?;
-        (!EMPTY_MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))).then(|| unguard(cell))
+        (!is_one_of(&EMPTY_MARKS, cell)).then(|| unguard(cell))
     }
 
     pub fn number(self, column: &str) -> RowResult<Option<f64>> {
@@ -241,6 +242,10 @@ impl<'a> Row<'a> {
             .filter_map(move |(i, heading)| Some((heading, self.record.get(i)?)));
         cells.filter(|(_, cell)| !cell.is_empty()).map(|(heading, cell)| (heading, unguard(cell)))
     }
+}
+
+fn is_one_of(words: &[&str], text: &str) -> bool {
+    words.iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];

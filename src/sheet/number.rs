@@ -16,7 +16,10 @@ struct Readings {
 
 impl Readings {
     fn of(cell: &str) -> Self {
-        Self { point: read(cell, '.', ','), comma: read(cell, ',', '.') }
+        match cell.parse::<u64>() {
+            Ok(digits) => Self { point: Some(digits as f64), comma: Some(digits as f64) },
+            Err(_) => Self { point: read(cell, '.', ','), comma: read(cell, ',', '.') },
+        }
     }
 }
 
