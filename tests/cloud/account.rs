@@ -47,9 +47,6 @@ impl Account {
         ] {
             sandbox.set(name, value);
         }
-        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/system/programs/ring.c");
-        let mut build = Command::new("mpicc.openmpi");
-        assert!(build.args([source, "-o"]).arg(sandbox.path("ring")).status().unwrap().success());
         sandbox.install("ssh", include_str!("stand_in/ssh.sh"));
         sandbox.write("types.csv", TYPES);
         sandbox.write("in put.txt", "staged");
@@ -61,7 +58,17 @@ impl Account {
         ));
         let account = Self { sandbox, folder };
         account.set_faults(json!([]));
+        account.build_program("ring.c");
         account
+    }
+
+    /// It is staged as `ring`, whatever its source.
+    pub fn build_program(&self, source: &str) {
+        let source = format!("{}/tests/system/programs/{source}", env!("CARGO_MANIFEST_DIR"));
+        let mut build = Command::new("mpicc.openmpi");
+        assert!(
+            build.args([&source, "-o"]).arg(self.sandbox.path("ring")).status().unwrap().success()
+        );
     }
 
     pub fn set_scenario(&self, scenario: Value) {

@@ -57,6 +57,24 @@ fn a_job_runs_on_a_cluster_that_is_right_for_mpi_and_leaves_nothing() {
 }
 
 #[test]
+fn a_second_run_keeps_ranks_that_talk_on_one_node() {
+    let account = Account::new(r#"sh -c "./ring >seat-$OMPI_COMM_WORLD_RANK""#, "");
+    account.build_program("pairs.c");
+    account.sandbox.write("types.csv", "instance_type,network_gbps\nc6i.xlarge,0.1\n");
+    let submit = "submit --yes --types c6i.xlarge --nodes 2 --ranks 4";
+    account.sandbox.text(&format!("{submit} --profile"));
+    let run = account.sandbox.list(submit, "runs").remove(0);
+    let hosts = [0, 1, 2, 3].map(|rank| {
+        let seat =
+            account.sandbox.read(&format!("{}/seat-{rank}", run["source"].as_str().unwrap()));
+        String::from_utf8(seat).unwrap().split(' ').nth(2).unwrap().to_owned()
+    });
+    assert!(hosts[0] == hosts[2] && hosts[1] == hosts[3] && hosts[0] != hosts[1], "{hosts:?}");
+    assert_eq!(run["details"]["ranks_placed"], "true");
+    account.assert_nothing_is_left();
+}
+
+#[test]
 fn a_run_that_fell_back_to_tcp_is_not_stored() {
     let account = Account::new(RING, "");
     assert!(account.sandbox.text("submit --yes --types c5n.large --nodes 2").contains("over TCP"));
