@@ -1,5 +1,6 @@
 //! One way to run a job.
 
+use crate::figures::count;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -53,8 +54,7 @@ impl Configuration {
 
 impl Display for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = if self.ranks == 1 { "" } else { "s" };
-        write!(f, "{} x {} ({} rank{plural}", self.nodes, self.instance_type, self.ranks)?;
+        write!(f, "{} x {} ({}", self.nodes, self.instance_type, count(self.ranks, "rank"))?;
         if !self.factors.is_empty() {
             write!(f, ", {}", self.levels_text())?;
         }

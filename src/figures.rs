@@ -1,12 +1,18 @@
 //! Figures as tables and proposals give them.
 
 use crate::units::Dollars;
+use std::fmt::Display;
 
 /// A whole number, with commas between its thousands.
 pub fn grouped(number: f64) -> String {
     let digits = format!("{:.0}", number.abs());
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     format!("{}{}", if number <= -0.5 { "-" } else { "" }, groups.join(","))
+}
+
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// In whole dollars, unless that would hide it.

@@ -4,7 +4,7 @@ use super::charge::sum;
 use super::plan::{Buying, Category, Plan};
 use super::result::{Budget, Forecast, InstanceHours, Line, LineKind};
 use crate::advice::Basis;
-use crate::figures::{grouped, money};
+use crate::figures::{count, grouped, money};
 use crate::units::DollarsPerHour;
 use std::collections::BTreeSet;
 
@@ -22,7 +22,7 @@ pub fn unit_price(dollars: f64) -> String {
 }
 
 fn counted(number: u32, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number.into()), if number == 1 { "" } else { "s" })
+    count(grouped(number.into()), noun)
 }
 
 fn listed(items: impl IntoIterator<Item = String>) -> String {

@@ -2,6 +2,7 @@
 
 use super::traffic::Traffic;
 use crate::figures;
+use crate::figures::count;
 use crate::units::Seconds;
 use std::fmt::{self, Display};
 
@@ -14,8 +15,7 @@ pub struct Shape {
 
 impl Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = if self.vcpus == 1 { "" } else { "s" };
-        write!(f, "{} vCPU{plural} and {}", self.vcpus, memory(self.memory_mib))
+        write!(f, "{} and {}", count(self.vcpus, "vCPU"), memory(self.memory_mib))
     }
 }
 
