@@ -3,6 +3,7 @@ use crate::cli::common::output;
 use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
 use crate::cli::common::question::QuestionArgs;
+use crate::cli::common::reasons;
 use crate::cli::pool::export::PoolExport;
 use crate::error::{Error, Result};
 use crate::job::BackendName;
@@ -45,7 +46,7 @@ pub struct Args {
     #[arg(long, short, value_name = "FOLDER")]
     output: Option<PathBuf>,
     /// Write a pool in place of the pick: what `mpick pool --format json` printed
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "why")]
     pool: Option<PathBuf>,
     /// The subnet of a ParallelCluster
     #[arg(long, value_name = "ID")]
@@ -98,6 +99,9 @@ impl Args {
                 job.execution.backend = Some(backend);
             }
         })?;
+        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+            return answered;
+        }
         if question.job.command.is_empty() {
             return Err(Error::bad_input(
                 "there is no job file, so no command to run; `mpick init` writes one",

@@ -151,6 +151,9 @@ impl Args {
             self.probing.apply(job);
             self.cloud.apply(job);
         })?;
+        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+            return answered;
+        }
         let catalog = question.catalog.clone();
         let session = Session::new(&question.job, &catalog, question.folder(), backend)?;
         let mut store = Store::open(&self.question.store.path()?)?;

@@ -5,6 +5,7 @@ use crate::cli::common::output::{self, Format};
 use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
 use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::common::reasons;
 use crate::cli::runs::print_runs;
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::BackendName;
@@ -148,6 +149,9 @@ impl Args {
             self.placing.apply(job);
             job.execution.profile = self.profile.then_some(true).or(job.execution.profile);
         })?;
+        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+            return answered;
+        }
         let session = Session::new(&question.job, &question.catalog, question.folder(), backend)?;
         if self.dry_run {
             let mut order = self.limit.order(&question)?;

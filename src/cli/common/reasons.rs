@@ -2,7 +2,7 @@
 
 use super::old_prices;
 use super::output::{self, Format, count};
-use super::question::Question;
+use super::question::{Question, QuestionArgs};
 use crate::advice::{Advisor, Basis, Effect, Evidence, OddTiming, Row, Tried};
 use crate::catalog::Market;
 use crate::configuration::Configuration;
@@ -18,6 +18,12 @@ const MOST_NOISE_WARNINGS: usize = 5;
 /// A smaller share of the time does not limit a job.
 const LIMITING_SHARE: f64 = 0.15;
 const NOTABLE_MEMORY: Gib = Gib(1.0);
+
+/// The answer to `--why`, if that was asked. It takes the place of all else that a command does.
+pub fn answer_why(args: &QuestionArgs, question: &Question) -> Option<Result<()>> {
+    let name = args.why.as_ref()?;
+    Some(question.space().and_then(|space| print_why(name, question, &space, args.output.format)))
+}
 
 pub fn print_why(name: &str, question: &Question, space: &Space, format: Format) -> Result<()> {
     let kind = question.catalog.require(name).map_err(Error::bad_input)?;

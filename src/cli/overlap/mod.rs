@@ -13,6 +13,7 @@ use std::path::PathBuf;
 
 /// Find communication that could run beside computation, and write the patch for C
 #[derive(clap::Args)]
+#[command(mut_arg("why", |why| why.hide(true).conflicts_with("sources")))]
 #[command(after_help = "Examples:\n  mpick overlap src\n  \
                         mpick overlap --patch -I include src > overlap.patch && patch -p1 < overlap.patch\n  \
                         mpick overlap --profile profile.json src\n\n\
