@@ -66,7 +66,16 @@ enum Command {
 
 pub fn run() -> ExitCode {
     output::show_progress();
-    let outcome = match Cli::parse().command {
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        // It quotes what was typed, so it is told as any other error is.
+        Err(error) if error.to_string().starts_with("error:") => {
+            output::tell(error.to_string().trim_end());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
+    let outcome = match command {
         Command::Init(args) => args.run(),
         Command::Plan(args) => args.run(),
         Command::Import(args) => args.run(),

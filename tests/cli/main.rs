@@ -29,4 +29,5 @@ mod report_profiles;
 mod report_subjects;
 mod sandbox;
 mod store;
+mod terminal;
 mod train;

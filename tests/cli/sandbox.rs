@@ -2,8 +2,12 @@
 
 use serde_json::Value;
 use std::fmt::Write;
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::FromRawFd;
 use std::path::PathBuf;
 use std::process::{Command, Output};
+use std::ptr::null_mut;
 
 pub const JOB: &str = "name = 'job'\ncommand = './solver'\n";
 pub const HEADER: &str = "instance_type,nodes,ranks,seconds,status\n";
@@ -145,6 +149,25 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &str) -> Output {
         self.command(arguments).output().unwrap()
+    }
+
+    /// What a terminal that is both stdout and stderr is sent.
+    pub fn on_terminal(&self, arguments: &str) -> String {
+        let (mut near, mut far) = (0, 0);
+        // SAFETY: openpty fills in two new descriptors, which nothing else owns.
+        let (mut near, far) = unsafe {
+            assert_eq!(libc::openpty(&mut near, &mut far, null_mut(), null_mut(), null_mut()), 0);
+            (File::from_raw_fd(near), File::from_raw_fd(far))
+        };
+        // A copy is closed on exec, so that other tests' children do not keep the terminal open.
+        let [stdout, stderr] = [far.try_clone().unwrap(), far.try_clone().unwrap()];
+        drop(far);
+        let command = self.command(arguments).stdout(stdout).stderr(stderr).spawn();
+        let mut shown = Vec::new();
+        // Linux ends a terminal's output with an error.
+        let _ = near.read_to_end(&mut shown);
+        command.unwrap().wait().unwrap();
+        String::from_utf8(shown).unwrap().replace("\r\n", "\n")
     }
 
     /// What a command that succeeds prints.

@@ -90,6 +90,7 @@ impl Args {
                 std::fs::write(path, text).map_err(|cause| Error::in_file(path, cause))
             }
             Some(path) => Draft::of(path).and_then(|draft| draft.finish(&text)),
+            None if format == Format::Table => output::print(&text),
             None => output::print_script(&text),
         };
         let Some(status) = profile.exit_code.filter(|_| self.read.is_none()) else {

@@ -1,13 +1,21 @@
 //! Results on stdout as a table, JSON or CSV; everything else on stderr.
 
+mod colour;
+mod prose;
+mod records;
+mod table;
+
+pub use crate::figures::count;
+pub use prose::labelled;
+pub use records::{csv, json, rounded};
+pub use table::table;
+
 use crate::error::{Error, Result};
-use crate::sheet;
-use comfy_table::{CellAlignment, presets};
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
 use serde::Serialize;
-use serde_json::{Map, Value};
 use std::io::{self, Write};
 
-const JSON_FORMAT: u32 = 1;
 const LINE_WIDTH: usize = 100;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -30,6 +38,13 @@ fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
+/// Off a terminal a message keeps to its line, where grep can find it.
+fn shown_on(stream: &impl RawStream, text: &str) -> String {
+    let text = printable(text);
+    let text = if stream.is_terminal() { prose::wrapped(&text) } else { text };
+    if AutoStream::choice(stream) == ColorChoice::Never { text } else { colour::painted(&text) }
+}
+
 pub fn write(text: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text).and_then(|()| stdout.flush()) {
@@ -40,12 +55,13 @@ pub fn write(text: &[u8]) -> Result<()> {
     }
 }
 
+/// For a file.
 pub fn plain(text: &str) -> String {
     printable(text.trim_end()) + "\n"
 }
 
 pub fn print(text: &str) -> Result<()> {
-    write(plain(text).as_bytes())
+    write((shown_on(&io::stdout(), text.trim_end()) + "\n").as_bytes())
 }
 
 /// Byte for byte.
@@ -55,7 +71,7 @@ pub fn print_script(text: &str) -> Result<()> {
 
 pub fn tell(text: &str) {
     // With stderr gone there is nowhere to report that it is.
-    let _ = writeln!(io::stderr(), "{}", printable(text));
+    let _ = writeln!(io::stderr(), "{}", shown_on(&io::stderr(), text));
 }
 
 pub fn warn(text: &str) {
@@ -83,92 +99,10 @@ pub fn show_progress() {
     log::set_max_level(log::LevelFilter::Info);
 }
 
-/// A paragraph that hangs from its label.
-pub fn labelled(label: &str, text: &str) -> String {
-    let (first, rest) = (format!("{label} "), " ".repeat(label.len() + 1));
-    let options = textwrap::Options::new(LINE_WIDTH)
-        .initial_indent(&first)
-        .subsequent_indent(&rest)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .break_words(false);
-    textwrap::fill(text, options)
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// A heading that starts with `>` is of a column that is set flush right.
-pub fn table<H: AsRef<str>>(headings: &[H], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut table = comfy_table::Table::new();
-    table.load_style(presets::NOTHING);
-    table.set_header(headings.iter().map(|heading| heading.as_ref().trim_start_matches('>')));
-    table.add_rows(rows);
-    for (column, heading) in table.column_iter_mut().zip(headings) {
-        column.set_padding((0, 2));
-        if heading.as_ref().starts_with('>') {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
-}
-
-pub fn json(body: &impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        format: u32,
-        #[serde(flatten)]
-        body: &'a T,
-    }
-    let text = serde_json::to_string(&Versioned { format: JSON_FORMAT, body });
-    text.expect("results are numbers and names") + "\n"
-}
-
 pub fn print_json(body: &impl Serialize) -> Result<()> {
     write(json(body).as_bytes())
 }
 
-fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => sheet::guard(text),
-        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
-        _ => value.to_string(),
-    }
-}
-
-/// The fields of a record. Those of a nested one follow, where their names are free.
-fn flattened(record: impl Serialize) -> Map<String, Value> {
-    let Ok(Value::Object(fields)) = serde_json::to_value(record) else { return Map::new() };
-    let (nested, mut flat): (Map<_, _>, Map<_, _>) =
-        fields.into_iter().partition(|f| f.1.is_object());
-    for (name, value) in nested.values().filter_map(Value::as_object).flatten() {
-        flat.entry(name).or_insert_with(|| value.clone());
-    }
-    flat
-}
-
-/// The same records as JSON has, the `first` columns first, and those even with no records.
-pub fn csv<T: Serialize>(first: &[&str], records: &[T]) -> String {
-    let mut names: Vec<String> = first.iter().map(|name| (*name).to_owned()).collect();
-    for (name, _) in records.iter().flat_map(flattened) {
-        names.extend((!names.contains(&name)).then_some(name));
-    }
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    let in_memory = "writing to memory cannot fail";
-    csv.write_record(names.iter().map(|name| sheet::guard(name))).expect(in_memory);
-    for record in records.iter().map(flattened) {
-        let cells = names.iter().map(|name| record.get(name).map(cell).unwrap_or_default());
-        csv.write_record(cells).expect(in_memory);
-    }
-    String::from_utf8(csv.into_inner().expect(in_memory)).expect("the cells are text")
-}
-
 pub fn print_csv<T: Serialize>(first: &[&str], records: &[T]) -> Result<()> {
     write(csv(first, records).as_bytes())
-}
-
-/// For a chance or a ratio, of which more digits are noise.
-pub fn rounded(value: impl Into<f64>) -> f64 {
-    (value.into() * 1000.0).round() / 1000.0
 }
