@@ -93,6 +93,13 @@ impl Signature {
     }
 }
 
+/// A patch may take a call of it away, or add one.
+pub fn is_patched(name: &str) -> bool {
+    let is_own = |own: &Signature| own.name == name || own.non_blocking_name() == name;
+    name.starts_with("MPI_")
+        && (is_among("MPI_Test MPI_Testall", name) || SIGNATURES.iter().any(is_own))
+}
+
 fn is_among(list: &str, name: &str) -> bool {
     list.split(' ').any(|own| own == name)
 }

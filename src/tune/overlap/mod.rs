@@ -70,7 +70,13 @@ pub struct Context {
     reorders_reductions: bool,
     order_hazard: Option<&'static str>,
     memory_hazard: Option<&'static str>,
+    /// A name that shows that the program has its own version of an MPI function.
+    interposed: Option<String>,
     sources_calling: BTreeMap<&'static str, usize>,
+}
+
+fn has_prefix(word: &str, prefix: &str) -> bool {
+    word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
 }
 
 fn mpi_calls(text: &str) -> impl Iterator<Item = &'static str> {
@@ -89,6 +95,9 @@ impl Context {
             };
             self.order_hazard = self.order_hazard.or_else(|| among(&ORDER_HAZARDS));
             self.memory_hazard = self.memory_hazard.or_else(|| among(&MEMORY_HAZARDS));
+            if has_prefix(word, "PMPI_") {
+                self.interposed.get_or_insert_with(|| word.to_owned());
+            }
         }
     }
 
@@ -121,15 +130,16 @@ pub fn analyse(
     headers: Headers,
     context: &Context,
 ) -> Analysis {
-    if !read::words(source)
-        .any(|word| word.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("MPI_")))
-    {
+    if !read::words(source).any(|word| has_prefix(word, "MPI_")) {
         return Analysis::default();
     }
     let (text, unit) = read::read(source, language, headers);
     let (program, agreement, mut context) =
         (facts::Program::new(&text, &unit), OnceCell::new(), context.clone());
     context.note_hazards(&text.expanded);
+    let mut defined = unit.functions.iter().map(|own| &own.name).chain(&text.macros);
+    context.interposed =
+        context.interposed.or_else(|| defined.find(|own| calls::is_patched(own)).cloned());
     let (mut patch, mut findings) =
         ((language == Language::C).then(|| write::Patch::new(&text)), Vec::new());
     for (place, function) in unit.functions.iter().enumerate() {

@@ -44,11 +44,13 @@ pub struct Type {
     /// From the variable inwards: `double (*u)[m]` is a pointer, then an array.
     pub layers: Vec<Layer>,
     pub is_volatile: bool,
+    /// Its arrays are C++'s vectors, whose names stand for their contents and not their addresses.
+    pub is_vector: bool,
 }
 
 impl Type {
     pub fn of(base: Base) -> Self {
-        Self { base, layers: Vec::new(), is_volatile: false }
+        Self { base, layers: Vec::new(), is_volatile: false, is_vector: false }
     }
 
     pub fn is_pointer(&self) -> bool {
@@ -192,13 +194,24 @@ impl Expr {
         self.uncast().integer() == Some(0) || self.uncast().name() == Some("NULL")
     }
 
+    /// Its parts, and the lengths in a cast's type.
+    fn evaluated(&self) -> impl Iterator<Item = &Expr> {
+        let ty = if let ExprKind::Cast(ty) = &self.kind { Some(ty) } else { None };
+        self.parts.iter().chain(ty.into_iter().flat_map(|ty| ty.lengths()))
+    }
+
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
-        self.parts.iter().for_each(|part| part.walk(visit));
+        self.evaluated().for_each(|part| part.walk(visit));
     }
 
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
-        test(self) || self.parts.iter().any(|part| part.any(test))
+        test(self) || self.evaluated().any(|part| part.any(test))
+    }
+
+    /// It names memory, as opposed to being a value.
+    pub fn is_place(&self) -> bool {
+        matches!(self.kind, ExprKind::Variable(_) | ExprKind::Index | ExprKind::Member)
     }
 
     pub fn mentions(&self, id: VariableId) -> bool {
@@ -211,6 +224,7 @@ pub enum StmtKind {
     Expression,
     /// Its expressions are array lengths and initialisations.
     Declaration(Vec<VariableId>),
+    /// A function's body has the array lengths of its parameters as expressions.
     Block,
     /// A condition, and one or two branches.
     If,
@@ -289,6 +303,10 @@ pub struct Unit {
     pub error: Option<usize>,
     /// The members of structures are not told apart, so any may be the volatile one.
     pub has_volatile: bool,
+    /// As in C++, a type that is not known may have constructors and operators.
+    pub has_classes: bool,
+    /// As in Fortran, a parameter is its argument under another name.
+    pub passes_by_reference: bool,
     /// `None` for a name that is defined more than once.
     by_name: HashMap<String, Option<usize>>,
 }

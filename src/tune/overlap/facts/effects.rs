@@ -100,7 +100,12 @@ impl<'a> Program<'a> {
             into.may_jump = true;
         }
         if let StmtKind::Declaration(ids) = &stmt.kind {
-            ids.iter().for_each(|id| self.check_variable(*id, at, into));
+            for id in ids {
+                self.check_variable(*id, at, into);
+                if !self.variable(*id).ty.is_pointer() {
+                    self.check_class(*id, at, into);
+                }
+            }
         }
         stmt.exprs.iter().for_each(|expr| self.evaluate_into(expr, into));
         let Some((body, opening)) = stmt.children.split_last().filter(|_| stmt.is_loop()) else {
@@ -130,11 +135,25 @@ impl<'a> Program<'a> {
         }
     }
 
+    fn check_class(&self, id: VariableId, at: usize, into: &mut Effects) {
+        let variable = self.variable(id);
+        if self.unit.has_classes && variable.ty.base == Base::Opaque {
+            let name = &variable.name;
+            into.doubt(at, format!("`{name}` may be of a class, which is not followed"), "");
+        }
+    }
+
     /// What it takes to find a place.
     fn locate(&self, place: &'a Expr, into: &mut Effects) {
         match place.kind {
             ExprKind::Variable(id) => self.check_variable(id, place.span.start, into),
-            ExprKind::Index => place.parts.iter().for_each(|part| self.evaluate_into(part, into)),
+            ExprKind::Index => {
+                match &place.parts[0] {
+                    array if array.is_place() => self.access(array, false, into),
+                    pointer => self.evaluate_into(pointer, into),
+                }
+                self.evaluate_into(&place.parts[1], into);
+            }
             ExprKind::Member if self.unit.has_volatile => {
                 into.doubt(place.span.start, "a structure's member may be volatile".to_owned(), "")
             }
@@ -146,6 +165,9 @@ impl<'a> Program<'a> {
     fn access(&self, expr: &'a Expr, is_write: bool, into: &mut Effects) {
         self.locate(expr, into);
         let place = self.place(expr);
+        if let (Some(id), Some([])) = (place.root.variable(), place.layers) {
+            self.check_class(id, expr.span.start, into);
+        }
         match place.layers.and_then(<[_]>::first) {
             // It stands for its address.
             Some(Layer::Array(_)) if !is_write => {}
@@ -154,18 +176,30 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// As `access`, of a place that is not indexed any further.
+    fn access_whole(&self, expr: &'a Expr, is_write: bool, into: &mut Effects) {
+        self.access(expr, is_write, into);
+        let is_vector = |id| self.variable(id).ty.is_vector;
+        if self.unit.has_classes {
+            let contents = self.target(expr).root;
+            if contents.variable().is_some_and(is_vector) {
+                into.touch(contents, Extent::WHOLE, is_write, expr.span.start);
+            }
+        }
+    }
+
     fn evaluate_into(&self, expr: &'a Expr, into: &mut Effects) {
         let at = expr.span.start;
         match &expr.kind {
             ExprKind::Variable(_) | ExprKind::Index | ExprKind::Member => {
-                return self.access(expr, false, into);
+                return self.access_whole(expr, false, into);
             }
             ExprKind::Address => return self.locate(&expr.parts[0], into),
             ExprKind::Assign(operator) => {
                 // Fortran's assignment of a whole array is a loop.
                 into.is_work |= *operator == "="
                     && expr.parts[0].variable().is_some_and(|id| self.variable(id).ty.is_array());
-                self.access(&expr.parts[0], true, into);
+                self.access_whole(&expr.parts[0], true, into);
                 return self.evaluate_into(&expr.parts[1], into);
             }
             ExprKind::Name(name) if !calls::is_constant(name) => {
@@ -199,19 +233,24 @@ impl<'a> Program<'a> {
         let at = call.span.start;
         let target =
             |place: usize| call.parts.get(place).map_or(Root::Unknown, |own| self.target(own).root);
+        let named = |place: usize| {
+            let argument = call.parts.get(place).map(|own| own.addressed().unwrap_or(own));
+            argument.map_or(Root::Unknown, |own| self.place(own).root)
+        };
         match (self.unit.function(name), name) {
             (Some(function), _) => match self.summary(function).filter(|own| own.doubt.is_none()) {
                 Some(summary) => {
                     let parameters = &self.unit.functions[function].parameters;
                     for access in &summary.accesses {
-                        let given =
-                            parameters.iter().position(|own| access.root == Root::Target(*own));
-                        into.touch(
-                            given.map_or(access.root, target),
-                            Extent::WHOLE,
-                            access.is_write,
-                            at,
-                        );
+                        let given = parameters.iter().position(|own| match access.root {
+                            Root::Variable(id) | Root::Target(id) => id == *own,
+                            _ => false,
+                        });
+                        let root = match (given, access.root) {
+                            (Some(place), Root::Variable(_)) => named(place),
+                            _ => given.map_or(access.root, target),
+                        };
+                        into.touch(root, Extent::WHOLE, access.is_write, at);
                     }
                     into.is_work |= summary.is_work;
                 }
@@ -264,9 +303,14 @@ impl<'a> Program<'a> {
                 && uses.writes.is_empty()
                 && uses.swaps.is_empty()
         };
+        let is_private = |id: VariableId| {
+            self.variable(id).is_local()
+                && self.variable(id).function == Some(place)
+                && !(self.unit.passes_by_reference && function.parameters.contains(&id))
+        };
         effects.accesses.retain_mut(|access| {
             match access.root {
-                Root::Variable(id) if self.variable(id).is_local() => return false,
+                Root::Variable(id) if is_private(id) => return false,
                 Root::Target(id) if is_as_given(id) => {}
                 Root::Target(id) | Root::Rows(id) if self.variable(id).is_local() => {
                     access.root = Root::Unknown

@@ -1,6 +1,6 @@
 //! Where each variable is named, written, copied and swapped, in the whole source.
 
-use super::places::{Root, root_of, root_of_target};
+use super::places::{Root, root_of};
 use crate::tune::overlap::calls::{self, Signature};
 use crate::tune::overlap::syntax::*;
 use std::collections::{BTreeSet, HashSet};
@@ -25,7 +25,8 @@ pub struct Uses<'a> {
     pub swaps: Vec<(VariableId, usize)>,
     /// The variables that it is copied to or from.
     pub copies: Vec<VariableId>,
-    /// As a table of rows, it may be given a row that is not newly allocated.
+    /// As a table of rows, it may be given a row that is not newly allocated. That is so unless it is only
+    /// indexed, tested, swapped, freed, and copied whole from and to variables, parameters and allocators.
     pub may_share_rows: bool,
 }
 
@@ -35,7 +36,7 @@ pub struct FunctionUses<'a> {
     /// It is named other than in a call.
     pub has_escaped: bool,
     pub has_goto: bool,
-    /// If it returns only memory that it has just allocated, the variables that it returns.
+    /// If it returns only memory that it has just allocated, the variables that this passes through.
     allocates: Option<Vec<VariableId>>,
 }
 
@@ -118,6 +119,13 @@ impl<'a> Usage<'a> {
             (usage.function, usage.may_repeat) = (Some(place), usage.functions[place].has_goto);
             usage.stmt(&function.body);
         }
+        let mut mention = |expr: &Expr| {
+            if let Some(id) = expr.variable() {
+                usage.variables[id].mentions.push(expr.span.start);
+            }
+        };
+        unit.initialisers.iter().for_each(|expr| expr.walk(&mut mention));
+        unit.functions.iter().for_each(|own| own.body.walk_exprs(&mut mention));
         for (uses, variable) in usage.variables.iter_mut().zip(&unit.variables) {
             uses.mentions.sort_unstable();
             let is_in_full_view = match variable.storage {
@@ -141,13 +149,22 @@ impl<'a> Usage<'a> {
         })
     }
 
+    /// The variables that fresh memory has passed through in the allocators that gave it.
+    fn holders(&self, value: &Expr) -> Vec<VariableId> {
+        let maker = value.uncast().callee().and_then(|name| self.unit.function(name));
+        maker.and_then(|own| self.functions[own].allocates.clone()).unwrap_or_default()
+    }
+
     fn allocations_of(&self, function: &Function) -> Option<Vec<VariableId>> {
         let (mut returned, mut is_sure) = (Vec::new(), function.error.is_none());
         let is_new = |value: &Expr| self.is_fresh(value) || value.is_null();
+        let mut inner = BTreeSet::new();
         function.body.walk(&mut |stmt| {
-            for value in
-                stmt.exprs.iter().filter(|own| stmt.kind == StmtKind::Return && !is_new(own))
-            {
+            for value in stmt.exprs.iter().filter(|_| stmt.kind == StmtKind::Return) {
+                if is_new(value) {
+                    inner.extend(self.holders(value));
+                    continue;
+                }
                 let variable = value.uncast().variable().map(|id| (id, &self.unit.variables[id]));
                 match variable
                     .filter(|own| own.1.storage == Storage::Automatic && own.1.ty.is_pointer())
@@ -168,7 +185,7 @@ impl<'a> Usage<'a> {
                 _ => true,
             }
         });
-        is_sure.then_some(returned)
+        is_sure.then(|| returned.iter().copied().chain(inner).collect())
     }
 
     /// Everything that `next` leads to from a variable, and the variable.
@@ -198,9 +215,13 @@ impl<'a> Usage<'a> {
     fn swap(&mut self, ring: &[VariableId], at: usize) {
         for (own, next) in ring.iter().zip(ring.iter().cycle().skip(1)) {
             self.variables[*own].swaps.push((*next, at));
-            self.variables[*own].mentions.push(at);
             self.copy(*own, *next);
         }
+    }
+
+    fn is_table(&self, expr: &Expr) -> bool {
+        let layers = expr.variable().map(|id| &self.unit.variables[id].ty.layers[..]);
+        matches!(layers, Some([Layer::Pointer, Layer::Pointer]))
     }
 
     fn are_pointers(&self, ring: &[VariableId]) -> bool {
@@ -213,8 +234,10 @@ impl<'a> Usage<'a> {
             match self.unit.function(name).map(|own| &self.unit.functions[own]) {
                 Some(function) => {
                     let steps = steps(&function.body);
+                    let spare = (*steps.first()?)?.assignment()?.0.variable()?;
                     rotation(&steps, dereferenced).filter(|ring| {
                         steps.len() == 3
+                            && self.unit.variables[spare].storage == Storage::Automatic
                             && ring.len() == 2
                             && ring.iter().all(|id| function.parameters.contains(id))
                     })?;
@@ -247,10 +270,10 @@ impl<'a> Usage<'a> {
         self.may_repeat |= stmt.is_loop() || matches!(stmt.kind, StmtKind::Opaque(_));
         let is_allocator = self.function.is_some_and(|own| self.functions[own].allocates.is_some());
         for expr in &stmt.exprs {
-            if stmt.kind == StmtKind::Return && is_allocator {
-                self.borrow(expr.uncast())
-            } else {
-                self.expr(expr)
+            match stmt.kind {
+                StmtKind::Return if is_allocator => self.borrow(expr.uncast()),
+                StmtKind::Return => self.expr(expr),
+                _ => self.test(expr),
             }
         }
         stmt.children.iter().for_each(|child| self.stmt(child));
@@ -265,22 +288,49 @@ impl<'a> Usage<'a> {
         });
     }
 
-    /// For a value that is used and not kept.
+    /// For a use of a variable that is accounted for.
     fn borrow(&mut self, expr: &'a Expr) {
-        match expr.variable() {
-            Some(id) => self.variables[id].mentions.push(expr.span.start),
-            None => self.expr(expr),
+        if expr.variable().is_none() {
+            self.expr(expr);
+        }
+    }
+
+    /// For a value that is at most compared.
+    fn test(&mut self, expr: &'a Expr) {
+        match expr.kind {
+            ExprKind::Assign(_) => self.assign(expr),
+            ExprKind::Operator(",") => expr.parts.iter().for_each(|part| self.test(part)),
+            _ => self.borrow(expr),
         }
     }
 
     fn pass(&mut self, value: &'a Expr, to: VariableId) {
-        let maker = value.uncast().callee().and_then(|name| self.unit.function(name));
-        let made = maker.and_then(|own| self.functions[own].allocates.clone()).unwrap_or_default();
-        if self.unit.variables[to].ty.is_pointer() {
-            made.into_iter().chain(value.uncast().variable()).for_each(|from| self.copy(from, to));
-            self.borrow(value.uncast());
-        } else {
-            self.expr(value);
+        if !self.unit.variables[to].ty.is_pointer() {
+            return self.expr(value);
+        }
+        let copied = value.uncast().variable();
+        self.variables[to].may_share_rows |=
+            copied.is_none() && !value.is_null() && !self.is_fresh(value);
+        self.holders(value).into_iter().chain(copied).for_each(|from| self.copy(from, to));
+        self.borrow(value.uncast());
+    }
+
+    fn assign(&mut self, expr: &'a Expr) {
+        let (left, right) = (&expr.parts[0], &expr.parts[1]);
+        if self.swapping.contains(&expr.span.start) {
+            return;
+        }
+        match root_of(self.unit, left) {
+            Root::Variable(id) => self.write(id, expr),
+            Root::Target(id) if expr.assignment().is_none() || !self.is_fresh(right) => {
+                self.variables[id].may_share_rows = true
+            }
+            _ => {}
+        }
+        self.borrow(left);
+        match left.variable().filter(|_| expr.assignment().is_some()) {
+            Some(id) => self.pass(right, id),
+            None => self.expr(right),
         }
     }
 
@@ -308,7 +358,10 @@ impl<'a> Usage<'a> {
         for (place, argument) in call.parts.iter().enumerate() {
             let parameter = local.and_then(|own| self.unit.functions[own].parameters.get(place));
             match (argument.uncast().addressed(), parameter) {
-                (Some(inner), _) => self.address(inner, call, !borrows && request != Some(place)),
+                (Some(inner), _) => {
+                    parameter.into_iter().for_each(|id| self.variables[*id].may_share_rows = true);
+                    self.address(inner, call, !borrows && request != Some(place))
+                }
                 (_, Some(parameter)) => self.pass(argument, *parameter),
                 _ if is_library && name == "free" => self.borrow(argument.uncast()),
                 _ => self.expr(argument),
@@ -318,47 +371,23 @@ impl<'a> Usage<'a> {
 
     fn expr(&mut self, expr: &'a Expr) {
         match &expr.kind {
-            ExprKind::Variable(id) => {
-                self.variables[*id].mentions.push(expr.span.start);
-                self.variables[*id].may_share_rows = true;
-            }
+            ExprKind::Variable(id) => self.variables[*id].may_share_rows = true,
             ExprKind::Name(name) => {
                 self.unit
                     .function(name)
                     .into_iter()
                     .for_each(|own| self.functions[own].has_escaped = true);
             }
-            ExprKind::Assign(_) if self.swapping.contains(&expr.span.start) => {
-                expr.parts.iter().for_each(|part| self.borrow(part.uncast()));
-            }
             ExprKind::Assign(_) => {
-                let (left, right) = (&expr.parts[0], &expr.parts[1]);
-                match root_of(self.unit, left) {
-                    Root::Variable(id) => self.write(id, expr),
-                    Root::Target(id) if expr.assignment().is_none() || !self.is_fresh(right) => {
-                        self.variables[id].may_share_rows = true
-                    }
-                    _ => {}
-                }
-                self.borrow(left);
-                match left.variable().filter(|_| expr.assignment().is_some()) {
-                    Some(id) => self.pass(right, id),
-                    None => self.expr(right),
-                }
-                // The value of `a = b = c` is one more copy, which is not followed.
-                if let (ExprKind::Assign(_), Root::Target(id)) = (
-                    &right.uncast().kind,
-                    right
-                        .uncast()
-                        .parts
-                        .first()
-                        .map_or(Root::Unknown, |own| root_of_target(self.unit, own)),
-                ) {
+                self.assign(expr);
+                // Its value is one more copy, which is not followed.
+                if let Some(id) = expr.parts[0].variable() {
                     self.variables[id].may_share_rows = true;
                 }
             }
-            ExprKind::Index | ExprKind::Operator("!" | "==" | "!=" | "&&" | "||") => {
-                expr.parts.iter().for_each(|part| self.borrow(part))
+            ExprKind::Index if self.is_table(&expr.parts[0]) => self.expr(&expr.parts[1]),
+            ExprKind::Operator("!" | "==" | "!=" | "&&" | "||") => {
+                expr.parts.iter().for_each(|part| self.test(part))
             }
             ExprKind::Address => self.address(&expr.parts[0], expr, true),
             ExprKind::Call(name) => self.call(expr, name),

@@ -130,21 +130,45 @@ fn is_magnitude(program: &Program, term: &Expr) -> bool {
         })
 }
 
+/// Whether it keeps its value when it is put in a variable of this type.
+fn fits(program: &Program, term: &Expr, base: Base) -> bool {
+    let is_narrow = |own| own == Base::Signed("MPI_INT") || own == base && own != Base::Signed("");
+    !term.any(&|part| match &part.kind {
+        ExprKind::Variable(id) => !is_narrow(program.variable(*id).ty.base),
+        ExprKind::Cast(ty) => !is_narrow(ty.base),
+        ExprKind::Integer(_) => {
+            program.text.expanded[part.span.start..part.span.end].parse::<i32>().is_err()
+        }
+        kind => matches!(kind, ExprKind::Operator("sizeof")),
+    })
+}
+
 /// If the body only folds terms into the variable, whether the result is exact in any order.
 fn reduction(program: &Program, body: &Stmt, id: VariableId) -> Option<bool> {
-    let (mut folds, mut named) = (Vec::new(), 0);
-    body.walk(&mut |stmt| folds.extend(fold(program, stmt, id)));
+    let (mut folds, mut functions, mut named) = (Vec::new(), BTreeSet::new(), 0);
+    body.walk(&mut |stmt| {
+        if let Some(own) = fold(program, stmt, id) {
+            folds.push(own);
+            functions.insert(stmt.expression().and_then(|own| own.parts[1].callee()));
+        }
+    });
     body.walk_exprs(&mut |expr| named += usize::from(expr.variable() == Some(id)));
     let kind = folds.first()?.0;
     let is_whole = folds.iter().all(|own| own.0 == kind)
         && folds.iter().map(|own| own.2).sum::<usize>() == named;
+    // `fmax`, `fmaxf` and a comparison differ in how they round, and in what they make of a NaN.
+    let is_uniform = kind == Fold::Sum || functions.len() == 1;
     let mut terms = folds.iter().map(|own| own.1);
     match program.variable(id).ty.base {
         _ if !is_whole => None,
-        Base::Signed(_) => terms.all(|own| is_integer(program, own)).then_some(true),
-        Base::Real(_) => {
-            Some(kind == Fold::Greatest && terms.all(|own| is_magnitude(program, own)))
+        base @ Base::Signed(_) => {
+            let is_exact =
+                |own| is_integer(program, own) && (kind == Fold::Sum || fits(program, own, base));
+            (is_uniform && terms.all(is_exact)).then_some(true)
         }
+        Base::Real(_) => Some(
+            kind == Fold::Greatest && is_uniform && terms.all(|own| is_magnitude(program, own)),
+        ),
         _ => None,
     }
 }

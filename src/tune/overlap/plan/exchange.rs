@@ -33,6 +33,8 @@ pub struct Exchange<'a> {
     /// A send that no longer waits for a receive before it.
     overtaking: Option<usize>,
     pub reordered: Option<Obstacle>,
+    /// A doubt that is worth telling only if there is work to overlap.
+    pub objection: Option<Obstacle>,
 }
 
 pub fn blocking_call(stmt: &Stmt) -> Option<(&Expr, &'static Signature)> {
@@ -151,9 +153,19 @@ impl<'a> Exchange<'a> {
         {
             return Err(Obstacle::doubt(at, "its two buffers may overlap", ""));
         }
+        // The receive is started first, and may be over before the send's arguments are read.
+        if signature.name == "MPI_Sendrecv" {
+            let read = program.effects_of(call.parts[..5].iter().chain([&call.parts[10]])).accesses;
+            if transfer.buffers.iter().any(|a| read.iter().any(|b| collide(program, a, b, &[]))) {
+                let cause = "what it receives may change the arguments of its send";
+                self.objection.get_or_insert(Obstacle::doubt(at, cause, "copy those first"));
+            }
+        }
         self.admit_plain(program, stmt, &transfer.arguments)?;
         self.admit(program, stmt, &transfer.buffers)?;
-        if signature.roles.starts_with('r') && self.pending.buffers.iter().any(|own| own.is_write) {
+        let is_receiving =
+            self.pending.has_signal || self.pending.buffers.iter().any(|own| own.is_write);
+        if signature.roles.starts_with('r') && is_receiving {
             self.overtaking.get_or_insert(at);
         }
         self.members.push(Member { stmt, call, signature, slot: self.requests });
@@ -187,6 +199,7 @@ impl<'a> Exchange<'a> {
                     let own = std::mem::replace(&mut self.pending, before.clone());
                     after.buffers.extend_from_slice(&own.buffers[before.buffers.len()..]);
                     after.landmarks.extend_from_slice(&own.landmarks[before.landmarks.len()..]);
+                    after.has_signal |= own.has_signal;
                     most = most.max(self.requests);
                     (self.covered, self.requests) = (covered, requests);
                 }
@@ -224,10 +237,9 @@ impl<'a> Exchange<'a> {
             .map(|own| planner.program.effects(own.loops[0].stmt).accesses)
             .unwrap_or_default();
         let is_halo = |buffer: &Access| read.iter().any(|own| own.root == buffer.root);
-        match self
-            .overtaking
-            .filter(|_| !self.pending.buffers.iter().filter(|own| own.is_write).all(is_halo))
-        {
+        let are_halos = !self.pending.has_signal
+            && self.pending.buffers.iter().filter(|own| own.is_write).all(is_halo);
+        match self.overtaking.filter(|_| !are_halos) {
             Some(at) => Err(Obstacle::doubt(
                 at,
                 "this send would overtake a receive that may be a signal for it, so the order of messages must stay",

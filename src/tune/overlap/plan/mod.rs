@@ -105,6 +105,12 @@ impl<'a, 'p> Planner<'a, 'p> {
                 "name its folder with -I",
             ));
         }
+        if let Some(name) = &self.context.interposed {
+            let cause = format!(
+                "the program has its own versions of MPI's functions (`{name}`), which a patch would bypass"
+            );
+            return Some(Obstacle::doubt(at, cause, ""));
+        }
         self.context.memory_hazard.map(|word| {
             Obstacle::doubt(
                 at,
@@ -131,9 +137,20 @@ impl<'a, 'p> Planner<'a, 'p> {
             .or_else(|| self.context.is_in_several_sources(name).then(elsewhere))
     }
 
+    /// Lines are added and moved anywhere from the first statement to the end of the window.
+    fn layout_objection(&self, first: &Stmt, window: &Window) -> Option<Obstacle> {
+        let last = window.split.as_ref().map(|own| own.loops[0].stmt);
+        let changed = Span { start: first.lead, end: last.or(window.independent.last())?.span.end };
+        (self.patch.is_some() && self.program.text.has_continued_line(changed)).then(|| {
+            let cause = "a line that would be changed or passed ends in a backslash";
+            Obstacle::doubt(first.span.start, cause, "remove the backslash")
+        })
+    }
+
     /// Records what becomes of the calls, and writes their patch if nothing stands against it.
     fn conclude(
         &mut self,
+        first: &Stmt,
         calls: &[&Expr],
         window: &Window<'a>,
         objection: Option<Obstacle>,
@@ -144,7 +161,11 @@ impl<'a, 'p> Planner<'a, 'p> {
         let reordered = reordered.or(window.split.as_ref().and_then(|own| own.reordered.as_ref()));
         let (verdict, obstacle) = if !window.is_worthwhile() {
             (Outcome::from(window.end.clone()).verdict, window.end.clone())
-        } else if let Some(objection) = self.general_objection(at).or(objection) {
+        } else if let Some(objection) = self
+            .general_objection(at)
+            .or(objection)
+            .or_else(|| self.layout_objection(first, window))
+        {
             (Verdict::Refused, objection)
         } else if let Some(reordered) = reordered.filter(|_| !self.context.reorders_reductions) {
             (Verdict::OnRequest, reordered.clone())
@@ -189,12 +210,20 @@ impl<'a, 'p> Planner<'a, 'p> {
                 let objection = window
                     .is_worthwhile()
                     .then(|| self.collective_objection(&exchange.members[0]))
-                    .flatten();
+                    .flatten()
+                    .or(exchange.objection.clone());
                 let write = |patch: &mut Patch<'a>, program: &Program<'a>| {
                     patch.exchange(program, &statements[..taken], &exchange, &window)
                 };
-                self.conclude(&calls, &window, objection, exchange.reordered.as_ref(), write)
-                    .then_some(taken)
+                self.conclude(
+                    &statements[0],
+                    &calls,
+                    &window,
+                    objection,
+                    exchange.reordered.as_ref(),
+                    write,
+                )
+                .then_some(taken)
             }
             Err(obstacle) => {
                 calls.into_iter().for_each(|call| self.record(call, obstacle.clone().into()));
@@ -224,7 +253,7 @@ impl<'a, 'p> Planner<'a, 'p> {
                     block.span.end,
                     &waited.pending,
                 );
-                self.conclude(&calls, &window, None, None, |patch, program| {
+                self.conclude(&waits[0], &calls, &window, None, None, |patch, program| {
                     patch.waits(program, waits, &waited.pending, &window)
                 });
             }

@@ -10,6 +10,8 @@ pub struct Transfer {
     pub buffers: Vec<Access>,
     /// What its arguments read. The buffers are described in terms of that, so it must not change.
     pub arguments: Effects,
+    /// It receives, but no data.
+    pub is_signal: bool,
 }
 
 fn predefined(datatype: &Expr) -> Option<&str> {
@@ -104,6 +106,11 @@ impl Transfer {
                 remedy,
             ));
         }
+        if call.any(&|own| matches!(own.kind, ExprKind::Member) && !own.parts[0].is_place()) {
+            let cause =
+                "its buffer may be in a temporary value, which would be gone before the wait";
+            return Err(Obstacle::doubt(at, cause, "keep the value in a variable"));
+        }
         let is_message = matches!(signature.roles.get(1..6), Some(".t..c" | ".t..w" | ".t..."));
         let mut buffers = Vec::new();
         for (place, (pointer, role)) in with_roles().enumerate() {
@@ -117,7 +124,11 @@ impl Transfer {
                 buffers.push(Access { root, extent, is_write: role == 'w', at, facts: Vec::new() });
             }
         }
-        Ok(Self { buffers, arguments })
+        let is_signal = signature.roles.find('w').is_some_and(|place| {
+            call.parts[place].is_null()
+                || program.value(&call.parts[place + 1]).constant() == Some(0)
+        });
+        Ok(Self { buffers, arguments, is_signal })
     }
 
     /// `None` if it is not known.

@@ -11,10 +11,13 @@ pub struct Pending {
     pub buffers: Vec<Access>,
     /// What the buffers' places were worked out from.
     pub landmarks: Vec<Root>,
+    /// One of the receives brings no data.
+    pub has_signal: bool,
 }
 
 impl Pending {
     pub fn add(&mut self, transfer: Transfer) {
+        self.has_signal |= transfer.is_signal;
         self.buffers.extend(transfer.buffers);
         self.landmarks.extend(transfer.arguments.accesses.iter().map(|own| own.root));
     }

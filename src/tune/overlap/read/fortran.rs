@@ -1,9 +1,9 @@
 //! Free-form Fortran, read as the C that would do the same.
 
-use super::{MOST_DEPTH, children, fields, first_error, span};
+use super::{MOST_DEPTH, children, fields, first_error, span, words};
 use crate::tune::overlap::calls::{self, Signature};
 use crate::tune::overlap::syntax::*;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use tree_sitter::Node;
 
 const ELEMENTAL: [&str; 14] = [
@@ -30,6 +30,11 @@ pub fn read(root: Node, source: &str) -> Unit {
         depth: 0,
     };
     reader.scope(root);
+    let aliased = reader.aliased_names(root);
+    for variable in &mut reader.unit.variables {
+        variable.ty.is_volatile |= aliased.contains(&variable.name);
+    }
+    reader.unit.passes_by_reference = true;
     reader.unit
 }
 
@@ -48,6 +53,49 @@ fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
 impl Reader<'_> {
     fn word(&self, node: Node) -> String {
         self.source.get(node.byte_range()).unwrap_or_default().to_lowercase()
+    }
+
+    /// Those that a statement other than their declaration makes volatile, or gives a second name.
+    fn aliased_names(&self, root: Node) -> HashSet<String> {
+        let (mut names, mut waiting) = (HashSet::new(), vec![root]);
+        while let Some(node) = waiting.pop() {
+            let is_aliasing = match node.kind() {
+                "equivalence_statement" | "association" | "cray_pointer_declaration" => true,
+                "variable_modification" => {
+                    ["volatile", "pointer"].iter().any(|own| self.word(node).starts_with(own))
+                }
+                _ => false,
+            };
+            match is_aliasing {
+                true => names.extend(words(&self.word(node)).map(str::to_owned)),
+                false => waiting.extend(children(node)),
+            }
+        }
+        names
+    }
+
+    /// Whether a buffer is passed where it lies. Any other is copied, and the copy ends with the call.
+    fn is_contiguous(&self, buffer: Node) -> bool {
+        let is_many = |own: &Node| {
+            own.kind() == "array_literal" || own.kind() == "extent_specifier" || self.is_array(*own)
+        };
+        match (buffer.kind(), children(buffer).as_slice()) {
+            ("derived_type_member_expression", [owner, ..]) => {
+                !self.word(*owner).contains(':') && !self.is_array(*owner)
+            }
+            ("call_expression", [array, list]) => {
+                let subscripts = children(*list);
+                let mut partial = subscripts.iter().skip_while(|own| self.word(**own) == ":");
+                let is_run = |own: &Node| match own.kind() {
+                    "extent_specifier" => self.word(*own).matches(':').count() == 1,
+                    _ => !is_many(own),
+                };
+                self.is_contiguous(*array)
+                    && partial.next().is_none_or(is_run)
+                    && !partial.any(is_many)
+            }
+            _ => true,
+        }
     }
 
     /// A file, a module or a procedure. What a module declares stays in sight for the rest of the file.
@@ -168,8 +216,8 @@ impl Reader<'_> {
             let name = self.word(child(named, "identifier").unwrap_or(named));
             let layers =
                 child(named, "size").or(shared).map(|own| self.dimensions(own)).unwrap_or_default();
-            let ty =
-                Type { base, layers, is_volatile: has(self, "volatile") || has(self, "pointer") };
+            let is_volatile = has(self, "volatile") || has(self, "pointer");
+            let ty = Type { layers, is_volatile, ..Type::of(base) };
             let id = self.add(
                 &name,
                 ty,
@@ -215,7 +263,11 @@ impl Reader<'_> {
         let inside: Vec<_> = children(node).into_iter().filter(|own| *own != heading).collect();
         let Some(control) = child(heading, "loop_control_expression") else {
             let test = child(heading, "while_statement").and_then(|own| own.named_child(0));
-            let test = test.map_or(number(1, whole), |own| self.expr(own));
+            let endless = match self.word(heading).contains('(') {
+                true => ExprKind::Opaque("a kind of `do` that is not followed".to_owned()),
+                false => ExprKind::Integer(1),
+            };
+            let test = test.map_or(Expr::leaf(endless, whole), |own| self.expr(own));
             return Some(Stmt::new(
                 StmtKind::While,
                 vec![test],
@@ -266,6 +318,10 @@ impl Reader<'_> {
             );
             if !is_place || !role.map_or(is_output, |role| "rwsq".contains(role)) {
                 return self.expr(own);
+            }
+            if role.is_some() && !self.is_contiguous(own) {
+                let what = "the copy of a section that is not contiguous".to_owned();
+                return Expr::new(ExprKind::Opaque(what), vec![self.place(own, false)], span(own));
             }
             match self.place(own, role.is_some()) {
                 constant if constant.name().is_some() => constant,
@@ -329,12 +385,12 @@ impl Reader<'_> {
             }
             "if_statement" => self.branches(node, &[]),
             "do_loop" => self.do_loop(node),
-            "keyword_statement" => match self.word(node).split(|c: char| !c.is_alphabetic()).next()
-            {
-                Some("continue") => None,
-                Some("exit") => plain(StmtKind::Break, Vec::new()),
-                Some("cycle") => plain(StmtKind::Continue, Vec::new()),
-                Some("return") => plain(StmtKind::Return, Vec::new()),
+            // With a name, `exit` and `cycle` may leave more than one loop.
+            "keyword_statement" => match self.word(node).trim() {
+                "continue" => None,
+                "exit" => plain(StmtKind::Break, Vec::new()),
+                "cycle" => plain(StmtKind::Continue, Vec::new()),
+                "return" => plain(StmtKind::Return, Vec::new()),
                 _ => plain(StmtKind::Goto, Vec::new()),
             },
             kind => {

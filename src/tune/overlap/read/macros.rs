@@ -23,7 +23,7 @@ fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c| !is_word(c)).filter(|word| !word.is_empty())
 }
 
@@ -70,6 +70,14 @@ fn without_comments(text: &str) -> String {
     tokens(text).map(|token| if is_blank(token) { " " } else { token }).collect()
 }
 
+/// As an attribute or a pragma would, and not in a comment or a message.
+pub fn mentions_weak(text: &str) -> bool {
+    let is_weak = |token: &str| {
+        token.trim_matches('_') == "weak" || token.starts_with("\"weak") && text.contains("_Pragma")
+    };
+    text.contains("weak") && tokens(text).any(is_weak)
+}
+
 /// The arguments in the parentheses that `text` starts with, and the length of it all.
 fn arguments(text: &str) -> Option<(Vec<String>, usize)> {
     let (mut all, mut depth, mut length) = (Vec::<String>::new(), 0, 0);
@@ -106,6 +114,8 @@ struct Expander<'a> {
     is_cpp: bool,
     known: HashMap<String, Macro>,
     unsure: Unsure,
+    /// Also those that were undefined again.
+    defined: BTreeSet<String>,
     included: BTreeSet<String>,
     inclusions: usize,
     branches: Vec<Branch>,
@@ -172,6 +182,7 @@ impl Expander<'_> {
         let (name, rest) = definition.split_at(token_length(definition).min(definition.len()));
         let (parameters, length) = arguments(rest).filter(|_| rest.starts_with('(')).unzip();
         let body = rest[length.unwrap_or(0)..].trim();
+        self.defined.insert(name.to_owned());
         let is_plain = !tokens(rest).any(|token| token == "#") && !rest.contains("...");
         if is_plain && !self.branches.contains(&Branch::Unsure) && !self.unsure.contains_key(name) {
             let parameters =
@@ -315,6 +326,7 @@ pub fn expand<'a>(source: &'a str, is_cpp: bool, headers: Headers) -> (Text<'a>,
         is_cpp,
         known: HashMap::new(),
         unsure: Unsure::new(),
+        defined: BTreeSet::new(),
         included: BTreeSet::new(),
         inclusions: 0,
         branches: Vec::new(),
@@ -326,11 +338,8 @@ pub fn expand<'a>(source: &'a str, is_cpp: bool, headers: Headers) -> (Text<'a>,
     for (name, Macro { body, .. }) in expander.known {
         expander.unsure.entry(name).or_default().push(body);
     }
-    text.macro_names = (expander.unsure.iter())
-        .flat_map(|(name, bodies)| {
-            bodies.iter().flat_map(|body| words(body)).chain([name.as_str()])
-        })
-        .map(str::to_owned)
-        .collect();
+    let bodies = expander.unsure.values().flatten();
+    text.names_in_macros = bodies.flat_map(|body| words(body)).map(str::to_owned).collect();
+    text.macros = expander.defined;
     (text, expander.unsure)
 }

@@ -1,6 +1,7 @@
 //! A source beside its expansion, and the way back from the one to the other.
 
 use crate::tune::overlap::syntax::Span;
+use std::collections::BTreeSet;
 
 /// A macro's use or a directive, and what stands for it, with a space at either end.
 pub(super) struct Replacement {
@@ -14,9 +15,10 @@ pub struct Text<'a> {
     pub expanded: String,
     /// The first header in quotes that was not found, and where it is included.
     pub missing_header: Option<(String, usize)>,
-    /// Those that the source and its headers define.
-    /// And the names in their bodies.
-    pub macro_names: Vec<String>,
+    /// Those that the source and its headers define at any point.
+    pub macros: BTreeSet<String>,
+    /// In the bodies of those that were not expanded.
+    pub names_in_macros: BTreeSet<String>,
     pub(super) replacements: Vec<Replacement>,
     line_starts: Vec<usize>,
 }
@@ -28,7 +30,8 @@ impl<'a> Text<'a> {
             original,
             expanded: original.to_owned(),
             missing_header: None,
-            macro_names: Vec::new(),
+            macros: BTreeSet::new(),
+            names_in_macros: BTreeSet::new(),
             replacements: Vec::new(),
             line_starts: std::iter::once(0).chain(later_lines).collect(),
         }
@@ -75,6 +78,13 @@ impl<'a> Text<'a> {
 
     pub fn is_in_header(&self, at: usize) -> bool {
         self.trace(at).is_err_and(|own| own.is_directive)
+    }
+
+    /// Whether a backslash joins one of its lines to the next.
+    pub fn has_continued_line(&self, span: Span) -> bool {
+        let (first, last) = (self.line(span.start), self.line(span.end - 1));
+        let lines = self.original[self.line_starts[first - 1]..].lines();
+        lines.take(last + 1 - first).any(|own| own.trim_end().ends_with('\\'))
     }
 
     pub fn line(&self, at: usize) -> usize {

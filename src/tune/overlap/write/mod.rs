@@ -178,7 +178,7 @@ impl<'a> Writer<'a, '_> {
 
 impl<'a> Patch<'a> {
     pub fn new(text: &'a Text) -> Self {
-        let macro_names = text.macro_names.iter().map(String::as_str).collect();
+        let macro_names = text.macros.union(&text.names_in_macros).map(String::as_str).collect();
         Self {
             layout: Layout::of(text.original),
             edits: Vec::new(),

@@ -13,6 +13,7 @@ const OPERATORS: [&str; 20] = [
 ];
 const ASSIGNMENTS: [&str; 13] =
     ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"];
+const UNSURE_CAST: &str = "parentheses that may or may not be a cast";
 
 impl Reader<'_> {
     pub(super) fn exprs(&mut self, parent: Node) -> Vec<Expr> {
@@ -46,18 +47,51 @@ impl Reader<'_> {
         )
     }
 
-    /// What the size of an operand may depend on, as an array's length need not be a constant.
-    fn lengths_in(&self, operand: &str, span: Span) -> Vec<Expr> {
-        let mut lengths = Vec::new();
-        for named in words(operand).map(|word| Expr::leaf(self.meaning(word), span)) {
-            let Some(ty) = named.variable().map(|id| &self.unit.variables[id].ty) else { continue };
-            lengths.extend(ty.lengths().cloned());
-            lengths.extend((ty.is_signed() && operand.contains('[')).then_some(named));
+    /// What a size may depend on, as an array's length need not be a constant. `None` unless the
+    /// operand has only names, and subscripts that are worked out from plain numbers.
+    fn lengths_in(&self, operand: &str, span: Span) -> Option<Vec<Expr>> {
+        let is_call = |(at, _)| {
+            let before = operand[..at].trim_end();
+            words(before).next_back().is_some_and(|own| own != "sizeof" && before.ends_with(own))
+                && !operand[at + 1..].trim_start().starts_with('*')
+        };
+        let has_effect = ["++", "--", "=", "{"].iter().any(|own| operand.contains(own))
+            || operand.match_indices('(').any(is_call)
+            || words(operand).any(|own| self.prototypes.contains(own));
+        (!has_effect).then_some(())?;
+        let type_of = |word| match self.look_up(word) {
+            Some(Meaning::Variable(id)) => Some(&self.unit.variables[*id].ty),
+            _ => None,
+        };
+        let mut lengths: Vec<_> =
+            words(operand).filter_map(type_of).flat_map(Type::lengths).cloned().collect();
+        let subscripts = operand.split_once('[').map_or("", |own| own.1);
+        for word in words(subscripts).filter(|own| integer(own).is_none()) {
+            type_of(word).filter(|ty| ty.layers.is_empty() && ty.base != Base::Opaque)?;
+            lengths.push(Expr::leaf(self.meaning(word), span));
         }
-        lengths
+        Some(lengths)
     }
 
-    fn meaning(&self, name: &str) -> ExprKind {
+    /// The parser does not know what names mean, so it may take `(a[i]) - 1` for a cast.
+    fn cast(&mut self, node: Node) -> Option<Expr> {
+        let (described, value) =
+            (node.child_by_field_name("type")?, node.child_by_field_name("value")?);
+        let written = self.text(described);
+        let is_cast = self.names_a_type(described.child_by_field_name("type")?)
+            || written.ends_with('*')
+            || self.text(value).starts_with(|c: char| c.is_alphanumeric() || "_!~".contains(c));
+        (is_cast && !written.contains('{')).then_some(())?;
+        let ty = self.leading_type(described);
+        let ty = self.declared(described.child_by_field_name("declarator"), &ty).ty;
+        let has_effect = |own: &Expr| {
+            matches!(own.kind, ExprKind::Assign(_) | ExprKind::Call(_) | ExprKind::Opaque(_))
+        };
+        ty.lengths().all(|own| !own.any(&has_effect)).then_some(())?;
+        Some(Expr::new(ExprKind::Cast(Box::new(ty)), vec![self.expr(value)], span(node)))
+    }
+
+    pub(super) fn meaning(&self, name: &str) -> ExprKind {
         match self.look_up(name) {
             Some(Meaning::Variable(id)) => ExprKind::Variable(*id),
             _ => ExprKind::Name(name.to_owned()),
@@ -94,7 +128,11 @@ impl Reader<'_> {
         let vector =
             callee_expr.parts.first().filter(|own| own.variable().is_some() && self.is_cpp);
         match (vector, name.rsplit('.').next()) {
-            (Some(vector), Some("data")) => Some(vector.clone()),
+            (Some(vector), Some("data")) => {
+                let first = vec![vector.clone(), Expr::leaf(ExprKind::Integer(0), whole)];
+                let first = Expr::new(ExprKind::Index, first, whole);
+                Some(Expr::new(ExprKind::Address, vec![first], whole))
+            }
             (Some(_), Some("swap")) => Some(Expr::leaf(ExprKind::Call(name.to_owned()), whole)),
             (Some(_), Some("size")) => Some(Expr::leaf(ExprKind::Literal, whole)),
             _ => {
@@ -111,8 +149,12 @@ impl Reader<'_> {
     pub(super) fn expr(&mut self, node: Node) -> Expr {
         self.deeper(node, |reader| {
             reader.known_expr(node).or_else(|| {
-                let what =
-                    format!("a construct that is not followed ({})", node.kind().replace('_', " "));
+                let what = match node.kind() {
+                    "cast_expression" => UNSURE_CAST.to_owned(),
+                    kind => {
+                        format!("a construct that is not followed ({})", kind.replace('_', " "))
+                    }
+                };
                 Some(Expr::new(ExprKind::Opaque(what), reader.exprs(node), span(node)))
             })
         })
@@ -129,7 +171,8 @@ impl Reader<'_> {
             |known: &[&'static str]| known.iter().copied().find(|own| Some(*own) == operator());
         let number = |value| Expr::leaf(ExprKind::Integer(value), whole);
         let (kind, parts) = match node.kind() {
-            "identifier" => match self.meaning(text) {
+            // A type is met only in what is not understood, where it may be a misread variable.
+            "identifier" | "type_identifier" | "primitive_type" => match self.meaning(text) {
                 ExprKind::Name(_) if self.unsure.contains_key(text) => {
                     return Some(self.unsure_macro(text, Vec::new(), whole));
                 }
@@ -142,17 +185,35 @@ impl Reader<'_> {
             "string_literal" | "concatenated_string" | "char_literal" | "true" | "false" => {
                 (ExprKind::Literal, Vec::new())
             }
-            "sizeof_expression"
-                if !text.contains("++") && !text.contains("--") && !text.contains('=') =>
-            {
-                (ExprKind::Operator("sizeof"), self.lengths_in(text, whole))
+            "sizeof_expression" => (ExprKind::Operator("sizeof"), self.lengths_in(text, whole)?),
+            "enumerator" => {
+                self.enumerator(node);
+                return None;
             }
             "parenthesized_expression" | "condition_clause" | "subscript_argument_list" => {
                 let [inner] = children(node)[..] else { return None };
                 return Some(Expr { span: whole, ..self.expr(inner) });
             }
             "binary_expression" | "unary_expression" => {
-                (ExprKind::Operator(among(&OPERATORS)?), self.exprs(node))
+                let (operator, parts) = (among(&OPERATORS)?, self.exprs(node));
+                let in_left =
+                    |test: fn(&Expr) -> bool| parts.first().is_some_and(|own| own.any(&test));
+                let doubt = match operator {
+                    "<<" | ">>"
+                        if self.is_cpp && in_left(|own| matches!(own.kind, ExprKind::Member)) =>
+                    {
+                        Some("a shift of what may be a stream")
+                    }
+                    // `(type) &x` may be read as two operands, and the address be missed.
+                    "&" if in_left(|own| own.name().is_some()) => Some(UNSURE_CAST),
+                    _ => None,
+                };
+                (
+                    doubt.map_or(ExprKind::Operator(operator), |own| {
+                        ExprKind::Opaque(own.to_owned())
+                    }),
+                    parts,
+                )
             }
             "conditional_expression" => (ExprKind::Operator("?"), self.exprs(node)),
             "comma_expression" => (ExprKind::Operator(","), self.exprs(node)),
@@ -185,23 +246,7 @@ impl Reader<'_> {
                 }
                 (ExprKind::Member, vec![owner])
             }
-            "cast_expression" => {
-                let described = field("type")?;
-                // `(n) * x` and `(n) - 1` may be read as casts.
-                if let Some(Meaning::Variable(id)) = self.look_up(self.text(described)) {
-                    let (left, right) =
-                        (Expr::leaf(ExprKind::Variable(*id), whole), field("value")?);
-                    let what = "a variable in parentheses that reads as a cast".to_owned();
-                    return Some(Expr::new(
-                        ExprKind::Opaque(what),
-                        vec![left, self.expr(right)],
-                        whole,
-                    ));
-                }
-                let ty = self.leading_type(described);
-                let ty = self.declared(described.child_by_field_name("declarator"), &ty).ty;
-                (ExprKind::Cast(Box::new(ty)), vec![self.expr(field("value")?)])
-            }
+            "cast_expression" => return self.cast(node),
             "new_expression" if field("placement").is_none() => {
                 (ExprKind::Call("malloc".to_owned()), Vec::new())
             }

@@ -4,12 +4,14 @@ mod expressions;
 mod statements;
 mod types;
 
-use super::macros::Unsure;
-use super::{MOST_DEPTH, children, fields, first_error, span};
+use super::macros::{Unsure, mentions_weak};
+use super::{MOST_DEPTH, children, fields, first_error, span, words};
 use crate::tune::overlap::syntax::*;
 use std::collections::{HashMap, HashSet};
 use tree_sitter::Node;
 use types::{Declared, either};
+
+const INLINE: [&str; 3] = ["inline", "__inline", "__inline__"];
 
 pub enum Meaning {
     Variable(VariableId),
@@ -34,6 +36,8 @@ pub struct Reader<'a> {
     conditional_scope: usize,
     /// Outside functions, and under an `#if` that depends on the build.
     is_conditional: bool,
+    /// Some function may be weak, and give way to another file's.
+    has_weak: bool,
     depth: usize,
     too_deep: Option<usize>,
 }
@@ -49,10 +53,12 @@ pub fn read(root: Node, source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
         prototypes: HashSet::new(),
         conditional_scope: 0,
         is_conditional: false,
+        has_weak: mentions_weak(source) || unsure.values().flatten().any(|own| mentions_weak(own)),
         depth: 0,
         too_deep: None,
     };
     reader.unit.has_volatile = source.contains("volatile") || source.contains("_Atomic");
+    reader.unit.has_classes = is_cpp;
     reader.declare_build_settings();
     reader.top_level(root);
     reader.unit
@@ -127,11 +133,10 @@ impl<'a> Reader<'a> {
     fn definition(&mut self, node: Node) -> Type {
         let is_enum = node.kind() == "enum_specifier";
         match node.child_by_field_name("body") {
-            Some(body) if is_enum => {
-                children(body).into_iter().for_each(|own| self.enumerator(own))
+            Some(body) if self.is_cpp && self.function.is_none() && !is_enum => {
+                self.top_level(body)
             }
-            Some(body) if self.is_cpp && self.function.is_none() => self.top_level(body),
-            _ => {}
+            _ => self.enumerators_in(node),
         }
         Type::of(if is_enum { Base::Wrapping("") } else { Base::Opaque })
     }
@@ -140,6 +145,17 @@ impl<'a> Reader<'a> {
     fn depends_on_build(&self) -> bool {
         self.is_conditional && self.function.is_none()
             || self.conditional_scope == self.scopes.len()
+    }
+
+    /// However deep in a type they are, they belong to the scope around it.
+    fn enumerators_in(&mut self, ty: Node) {
+        let mut waiting = Vec::from_iter(self.text(ty).contains("enum").then_some(ty));
+        while let Some(node) = waiting.pop() {
+            match node.kind() {
+                "enumerator" => self.enumerator(node),
+                _ => waiting.extend(children(node).into_iter().rev()),
+            }
+        }
     }
 
     fn enumerator(&mut self, node: Node) {
@@ -160,7 +176,7 @@ impl<'a> Reader<'a> {
                 "declaration" | "field_declaration" | "type_definition" => {
                     drop(self.declaration(node))
                 }
-                "enum_specifier" | "struct_specifier" | "class_specifier" => {
+                "enum_specifier" | "struct_specifier" | "class_specifier" | "union_specifier" => {
                     drop(self.definition(node))
                 }
                 _ => drop(self.deeper(node, |reader| {
@@ -185,16 +201,18 @@ impl<'a> Reader<'a> {
             let parameters = listed
                 .into_iter()
                 .filter(|own| reader.source.get(own.byte_range()) != Some("void"));
-            let parameters: Vec<_> = parameters.collect();
-            (parameters.into_iter().map(|own| reader.parameter(own)).collect(), reader.stmt(body))
+            let (parameters, mut exprs): (Vec<_>, _) = (parameters.collect(), Vec::new());
+            let ids = parameters.into_iter().map(|own| reader.parameter(own, &mut exprs)).collect();
+            (ids, Stmt { exprs, ..reader.stmt(body) })
         });
         self.function = None;
         let name = own.name.map_or("", |name| self.text(name)).to_owned();
         let error = first_error(node).or(self.too_deep.take());
         let is_static = self.has_word(node, &["static"]);
         self.unit.add(Function { name: name.clone(), parameters, body, is_static, error });
-        if self.is_conditional {
-            // It may be a stub for one that another build links to.
+        let may_give_way = self.has_weak || !self.is_cpp && self.has_word(node, &INLINE);
+        // The program may be linked to another of that name.
+        if self.is_conditional || may_give_way && !is_static && name != "main" {
             self.unit.doubt_definition(name);
         }
     }
@@ -209,10 +227,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn parameter(&mut self, node: Node) -> VariableId {
+    fn parameter(&mut self, node: Node, lengths: &mut Vec<Expr>) -> VariableId {
         let ty = self.leading_type(node);
         let in_old_style = (node.kind() == "identifier").then_some(node);
         let mut own = self.declared(node.child_by_field_name("declarator").or(in_old_style), &ty);
+        lengths.extend(own.ty.lengths().cloned());
         if let Some(first) = own.ty.layers.first_mut() {
             *first = Layer::Pointer;
         }
@@ -261,6 +280,10 @@ impl<'a> Reader<'a> {
         self.scope().names.insert(name.to_owned(), Meaning::Type(ty));
     }
 
+    fn names_in(&self, node: Node) -> Vec<Expr> {
+        words(self.text(node)).map(|word| Expr::leaf(self.meaning(word), span(node))).collect()
+    }
+
     fn declaration(&mut self, node: Node) -> Stmt {
         let ty = self.leading_type(node);
         let storage = match self.function {
@@ -271,14 +294,27 @@ impl<'a> Reader<'a> {
         let (mut ids, mut exprs, declarators) =
             (Vec::new(), Vec::new(), fields(node, "declarator"));
         let has_attribute = children(node).iter().any(|own| own.kind().starts_with("attribute"));
+        // A structure's lengths and what `typeof` is given may be evaluated, and `a * b;` is no declaration.
+        let unread = node.child_by_field_name("type").filter(|own| {
+            let written = self.text(*own);
+            self.function.is_some()
+                && (written.contains(['{', '('])
+                    || matches!(self.look_up(written), Some(Meaning::Variable(_))))
+        });
+        exprs.extend(unread.map(|own| {
+            let what = ExprKind::Opaque("a type that is not followed".to_owned());
+            Expr::new(what, self.names_in(own), span(own))
+        }));
         for declarator in &declarators {
             let mut own = self.declared(Some(*declarator), &ty);
             if node.kind() == "type_definition" {
+                exprs.extend(own.ty.lengths().cloned());
                 self.type_definition(own);
                 continue;
             }
-            if own.parameters.is_some() && self.function.is_some() && self.is_cpp {
+            if let Some(given) = own.parameters.filter(|_| self.function.is_some() && self.is_cpp) {
                 // `vector<double> u(n)` reads as a function's declaration.
+                exprs.extend(self.names_in(given));
                 own.ty = ty.clone();
             } else if own.parameters.is_some() {
                 self.prototypes.extend(own.name.map(|name| self.text(name)));
@@ -314,11 +350,11 @@ impl<'a> Reader<'a> {
                 list.push(initialisation(id, value, span(*declarator)));
             }
         }
-        let is_plain = storage == Storage::Automatic && node.kind() == "declaration";
+        let is_plain = storage == Storage::Automatic && ids.len() == declarators.len();
         let kind = if is_plain {
             StmtKind::Declaration(ids)
         } else {
-            StmtKind::Opaque("a static or type declaration")
+            StmtKind::Opaque("a static, type or function declaration")
         };
         Stmt::new(kind, exprs, Vec::new(), span(node))
     }

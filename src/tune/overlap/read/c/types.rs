@@ -33,7 +33,7 @@ fn built_in(name: &str) -> Base {
         "size_t" | "unsigned long" => Base::Wrapping("MPI_UNSIGNED_LONG"),
         "uint64_t" => Base::Wrapping("MPI_UINT64_T"),
         "bool" | "_Bool" | "uint8_t" | "uint32_t" | "unsigned long long" => Base::Wrapping(""),
-        "MPI_Comm" | "MPI_Datatype" | "MPI_Op" | "MPI_Request" => Base::Handle,
+        "MPI_Comm" | "MPI_Datatype" | "MPI_Op" | "MPI_Request" | "MPI_Status" => Base::Handle,
         _ => Base::Opaque,
     }
 }
@@ -68,9 +68,21 @@ impl Reader<'_> {
             (_, Some(element)) => {
                 let mut ty = self.named_type(element.trim());
                 ty.layers.insert(0, Layer::Array(None));
-                ty
+                Type { is_vector: true, ..ty }
             }
             _ => Type::of(built_in(name)),
+        }
+    }
+
+    /// Whether it is sure to be a type, and not a variable, a function or a macro.
+    pub(super) fn names_a_type(&self, node: Node) -> bool {
+        let name = self.text(node);
+        match (self.look_up(name), node.kind()) {
+            _ if self.unsure.contains_key(name) => false,
+            (Some(meaning), _) => matches!(meaning, Meaning::Type(_)),
+            (_, "primitive_type" | "sized_type_specifier") => true,
+            (_, "struct_specifier" | "union_specifier" | "enum_specifier") => true,
+            _ => built_in(name) != Base::Opaque || name == "MPI_Aint",
         }
     }
 
@@ -82,6 +94,7 @@ impl Reader<'_> {
                 self.definition(named)
             }
             _ => {
+                self.enumerators_in(named);
                 self.named_type(&self.text(named).split_whitespace().collect::<Vec<_>>().join(" "))
             }
         };
