@@ -21,6 +21,7 @@ mod session;
 mod shell;
 mod site;
 mod slurm_pool;
+mod spending;
 mod staging;
 mod task;
 
@@ -36,5 +37,6 @@ pub use probe_loop::{Event, Limits, Stop, probe};
 pub use session::Session;
 pub use shell::{make_private_folder, quote};
 pub use slurm_pool::SlurmPool;
+pub use spending::payments;
 pub use staging::EXPORT_FOLDER;
 pub use task::{Order, Purpose, Task, open_tasks};

@@ -8,7 +8,7 @@ use super::staging::OWN_LOGS;
 use super::task::{OUTPUT, Purpose, Task};
 use crate::job::{Flavour, Steps};
 use crate::profile::Profile;
-use crate::runs::{Failure, Log, MOST_LOG_MIB, PLACED, Run, Status, StepTimes};
+use crate::runs::{Bill, Failure, Log, MOST_LOG_MIB, PLACED, PURPOSE, Run, Status, StepTimes};
 use crate::text_file;
 use crate::units::{Dollars, Seconds};
 use std::path::PathBuf;
@@ -315,12 +315,9 @@ impl Outcome {
         });
         let cost =
             stay.as_ref().map_or(task.order.cost(preparation + wall), |stay| stay.cost + licences);
-        let mut details = vec![
-            ("purpose", task.order.purpose.to_string()),
-            ("wall_seconds", format!("{:.3}", wall.0)),
-            ("prepare_seconds", format!("{:.3}", preparation.0)),
-        ];
-        details.extend(task.order.tariff.map(|_| ("spent", format!("{:.4}", cost.0))));
+        let bill = Bill { wall, preparation, spent: task.order.tariff.map(|_| cost) };
+        let mut details = vec![(PURPOSE, task.order.purpose.to_string())];
+        details.extend(bill.details());
         details.extend(task.order.forecast.iter().flat_map(|range| {
             ["forecast_low", "forecast", "forecast_high"]
                 .into_iter()

@@ -1,6 +1,7 @@
 //! Measured executions: the record, its store and its importers.
 
 mod accounting;
+mod bill;
 mod clusters;
 mod configurations_csv;
 mod launches;
@@ -11,6 +12,7 @@ mod store;
 mod time_column;
 
 pub use accounting::{Accounting, Trace, TraceJob};
+pub use bill::{Bill, PURPOSE};
 pub use configurations_csv::read_configurations;
 pub use launches::OpenLaunch;
 pub use logs::{Log, MOST_LOG_MIB, StepTimes};

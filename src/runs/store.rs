@@ -314,9 +314,11 @@ impl Store {
 
     /// The runs of one job that mpick itself made, each with when it was stored, oldest first.
     pub fn launched_runs(&self, workload: &str) -> Result<Vec<(String, Run)>> {
-        let query = "SELECT * FROM runs WHERE workload = ? AND details ->> 'wall_seconds' NOTNULL
-                     AND details ->> 'purpose' NOTNULL ORDER BY id";
-        self.select(query, [workload], |row| Ok((row.get("stored_at")?, stored_run(row)?.run)))
+        let query = "SELECT * FROM runs WHERE workload = ? AND details ->> ? NOTNULL
+                     AND details ->> ? NOTNULL ORDER BY id";
+        self.select(query, [workload, super::bill::WALL, super::PURPOSE], |row| {
+            Ok((row.get("stored_at")?, stored_run(row)?.run))
+        })
     }
 
     /// The jobs that have runs, the most recently stored first.

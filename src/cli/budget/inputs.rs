@@ -1,13 +1,13 @@
 //! Looks up what a plan names: its jobs with their timings, its head node, and what was spent.
 
 use super::BudgetArgs;
-use super::spending;
 use crate::budget::{Campaign, Head, Inputs, Plan, Workload};
 use crate::catalog::Catalog;
 use crate::cli::common::question::QuestionArgs;
 use crate::cli::common::{old_prices, reasons};
 use crate::error::{Error, Result};
 use crate::job::Job;
+use crate::launch;
 use crate::runs::Store;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -56,7 +56,7 @@ pub fn gather(args: &BudgetArgs, plan: &Plan, path: &Path) -> Result<Inputs> {
         let (own, job, catalog) = workload(args, plan, campaign)
             .map_err(|error| at(campaign.line, &format!("campaign `{}`", campaign.name), error))?;
         if let Some(store) = store.as_ref().filter(|_| seen.insert(own.name.clone())) {
-            stored.extend(spending::payments(store, &own.name, &job, &catalog)?);
+            stored.extend(launch::payments(store, &own.name, &job, &catalog)?);
         }
         workloads.push(own);
     }

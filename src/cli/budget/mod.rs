@@ -1,5 +1,4 @@
 mod inputs;
-mod spending;
 mod text;
 
 use crate::budget::{Budget, Days, Figures, Forecast, Money, Plan, add_up};

@@ -45,8 +45,7 @@ impl LimitArg {
                 "no run has finished, so there is no pick; run `mpick probe`, or name one with --types, --nodes and --ranks",
             ));
         };
-        let preparations =
-            question.runs.iter().filter_map(|run| run.details.get("prepare_seconds")?.parse().ok());
+        let preparations = question.runs.iter().filter_map(|run| Some(run.preparation()?.0));
         let preparation = Seconds(preparations.fold(0.0, f64::max));
         super::old_prices::warn([&space.candidates[picks[0].0]]);
         let orders = picks.into_iter().map(|(pick, forecast)| {

@@ -1,27 +1,23 @@
 //! What the store knows a job to have cost: the runs that mpick made, and its clusters' bills.
 
+use super::cloud::{Cluster, Fate};
+use super::task::Purpose;
 use crate::budget::{Category, Payer, Payment};
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::job::Job;
-use crate::launch::{Cluster, Fate, Purpose};
-use crate::runs::{Run, Status, Store};
+use crate::runs::{Bill, PURPOSE, Run, Status, Store};
 use crate::space::busy_cores;
-use crate::units::{Dollars, Seconds};
+use crate::units::Dollars;
 use jiff::civil::Date;
 use jiff::{Timestamp, tz::TimeZone};
 use std::collections::HashMap;
 
-fn detail(run: &Run, name: &str) -> Option<f64> {
-    run.details.get(name)?.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0)
-}
-
 /// What a run's nodes cost, and its licences. The store has only their sum.
 fn costs(run: &Run, job: &Job, catalog: &Catalog) -> Option<(Dollars, Dollars)> {
-    let (spent, own) = (detail(run, "spent")?, &run.configuration);
+    let (spent, own) = (run.spent()?.0, &run.configuration);
     let fee = catalog.find(&own.instance_type).map(|kind| job.licence.fee(busy_cores(own, kind)));
-    let wall = Seconds(detail(run, "wall_seconds").unwrap_or(0.0));
-    let licences = (fee.unwrap_or_default() * wall).0.min(spent);
+    let licences = (fee.unwrap_or_default() * run.wall().unwrap_or_default()).0.min(spent);
     Some((Dollars(spent - licences), Dollars(licences)))
 }
 
@@ -49,7 +45,7 @@ pub fn payments(
     let mut node_costs = HashMap::<_, Vec<Dollars>>::new();
     for (stored_at, run) in store.launched_runs(workload)? {
         let date = day(stored_at.parse().map_err(damaged)?);
-        let (category, runs) = match (run.details["purpose"].parse(), run.status) {
+        let (category, runs) = match (run.details[PURPOSE].parse(), run.status) {
             (Ok(Purpose::Probe), _) => (Category::Probes, 0),
             (Ok(Purpose::Full), Status::Ok) => (Category::Compute, 1),
             (Ok(Purpose::Full), _) => (Category::Reruns, 0),
@@ -58,7 +54,7 @@ pub fn payments(
         let (nodes, licences) = costs(&run, job, catalog).unzip();
         payments.push(payment(date, category, nodes, runs));
         payments.extend(licences.map(|fee| payment(date, Category::Licences, Some(fee), 0)));
-        let wall = run.details["wall_seconds"].clone();
+        let wall = Bill::text_of(run.wall().unwrap_or_default());
         node_costs.entry((run.configuration, wall)).or_default().extend(nodes);
     }
     for cluster in Cluster::all(store, workload)? {
@@ -66,7 +62,7 @@ pub fn payments(
         let date = day(Timestamp::from_second(last.began.0 as i64).map_err(damaged)?);
         let (mut rest, mut has_unstored_run) = (cluster.bill(), false);
         for (configuration, wall) in &cluster.runs {
-            let stored = node_costs.get_mut(&(configuration.clone(), format!("{:.3}", wall.0)));
+            let stored = node_costs.get_mut(&(configuration.clone(), Bill::text_of(*wall)));
             match stored.and_then(Vec::pop) {
                 Some(cost) => rest.0 -= cost.0,
                 None => has_unstored_run = true,

@@ -1,0 +1,53 @@
+//! What a run that mpick made was billed for, which is kept among its details.
+
+use super::Run;
+use crate::units::{Dollars, Seconds};
+
+pub const PURPOSE: &str = "purpose";
+pub(super) const WALL: &str = "wall_seconds";
+const PREPARATION: &str = "prepare_seconds";
+const SPENT: &str = "spent";
+
+pub struct Bill {
+    pub wall: Seconds,
+    pub preparation: Seconds,
+    pub spent: Option<Dollars>,
+}
+
+impl Bill {
+    /// The text that a time is kept as, by which it is found again.
+    pub fn text_of(time: Seconds) -> String {
+        format!("{:.3}", time.0)
+    }
+
+    pub fn details(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let times = [(WALL, self.wall), (PREPARATION, self.preparation)];
+        let spent = self.spent.map(|spent| (SPENT, format!("{:.4}", spent.0)));
+        times.map(|(name, time)| (name, Self::text_of(time))).into_iter().chain(spent)
+    }
+}
+
+impl Run {
+    /// An imported run may have any text under these names.
+    fn amount(&self, name: &str) -> Option<f64> {
+        self.details
+            .get(name)?
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite() && *value >= 0.0)
+    }
+
+    /// From the launcher's start to its end.
+    pub fn wall(&self) -> Option<Seconds> {
+        self.amount(WALL).map(Seconds)
+    }
+
+    pub fn preparation(&self) -> Option<Seconds> {
+        self.amount(PREPARATION).map(Seconds)
+    }
+
+    /// On nodes and licences together.
+    pub fn spent(&self) -> Option<Dollars> {
+        self.amount(SPENT).map(Dollars)
+    }
+}
