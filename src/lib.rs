@@ -12,6 +12,7 @@ pub mod error;
 pub mod figures;
 pub mod job;
 pub mod launch;
+mod lock_file;
 pub mod model;
 pub mod pool;
 pub mod profile;

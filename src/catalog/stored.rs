@@ -4,7 +4,7 @@ use crate::error::Error;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -33,11 +33,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T, St
 
 /// Keeps two writers from losing each other's work, until it is dropped.
 pub fn lock(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let lock = File::create(path.with_extension("lock"))?;
-    // Some cluster file systems have no locks; the file is replaced whole there too.
-    let _ = lock.lock();
-    Ok(lock)
+    crate::lock_file::wait_for(&path.with_extension("lock"))
 }
 
 /// Written beside its place and then renamed, so that a reader sees the old file or the new.

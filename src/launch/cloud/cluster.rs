@@ -4,11 +4,12 @@ use super::provider::{Machine, Place};
 use crate::configuration::Configuration;
 use crate::error::{Error, Result};
 use crate::job::Cloud;
+use crate::lock_file;
 use crate::runs::Store;
 use crate::units::{Dollars, DollarsPerHour, Seconds};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
@@ -212,13 +213,11 @@ pub(super) fn lock(root: &Path, id: &str) -> Result<bool> {
     if Cluster::is_claimed(id) {
         return Ok(true);
     }
-    let file = std::fs::create_dir_all(root)
-        .and_then(|()| File::create(root.join(format!("{id}.lock"))))
+    let file = lock_file::try_for(&root.join(format!("{id}.lock")))
         .map_err(|cause| Error::in_file(root, format!("cannot write here: {cause}")))?;
-    // Some cluster file systems have no locks.
-    let is_free = !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-    if is_free && let Ok(mut claims) = CLAIMS.lock() {
+    let Some(file) = file else { return Ok(false) };
+    if let Ok(mut claims) = CLAIMS.lock() {
         claims.insert(id.to_owned(), file);
     }
-    Ok(is_free)
+    Ok(true)
 }

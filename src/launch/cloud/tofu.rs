@@ -7,12 +7,12 @@ use crate::catalog::Market;
 use crate::error::{Error, Result};
 use crate::job::CloudName;
 use crate::launch::shell::{attempt, write_private};
+use crate::lock_file;
 use crate::text_file;
 use crate::units::Seconds;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -108,11 +108,8 @@ impl Tofu {
         let folder = root.join(format!("{program}-{cloud}-{:x}", version.finish()));
         let tofu = Self { program, folder, traits };
         let (installed, log) = (tofu.folder.join("installed"), tofu.folder.join("init.log"));
-        let lock = std::fs::create_dir_all(&tofu.folder)
-            .and_then(|()| File::create(tofu.folder.join("lock")))
+        let _lock = lock_file::wait_for(&tofu.folder.join("lock"))
             .map_err(|cause| Error::in_file(&tofu.folder, cause))?;
-        // Some cluster file systems have no locks.
-        let _ = lock.lock();
         if !installed.exists() {
             log::info!("Installing {program}'s provider for {cloud}");
             write_module(cloud, &tofu.folder)?;

@@ -21,6 +21,7 @@ use super::task::{OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
 use crate::catalog::{Catalog, InstanceType};
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::{BackendName, Job};
+use crate::lock_file;
 use crate::runs::Store;
 use crate::units::Dollars;
 use std::cell::{OnceCell, RefCell};
@@ -75,17 +76,11 @@ impl<'a> Session<'a> {
         let runs = self.folder.join(RUNS_FOLDER);
         let name: String =
             self.job.name.chars().filter(char::is_ascii_alphanumeric).take(64).collect();
-        let file = std::fs::create_dir_all(&runs)
-            .and_then(|()| File::create(runs.join(format!(".{name}.lock"))));
-        let file =
-            file.map_err(|cause| Error::in_file(&runs, format!("cannot write here: {cause}")))?;
-        match file.try_lock() {
-            Err(std::fs::TryLockError::WouldBlock) => Err(Error::bad_input(
-                "another mpick is probing this job; `mpick status` shows its runs",
-            )),
-            // Some cluster file systems have no locks.
-            _ => Ok(file),
-        }
+        lock_file::try_for(&runs.join(format!(".{name}.lock")))
+            .map_err(|cause| Error::in_file(&runs, format!("cannot write here: {cause}")))?
+            .ok_or_else(|| {
+                Error::bad_input("another mpick is probing this job; `mpick status` shows its runs")
+            })
     }
 
     fn kind(&self, order: &Order) -> Result<&'a InstanceType> {
