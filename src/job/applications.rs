@@ -24,7 +24,7 @@ fn wrf_grids(namelist: &str) -> Option<(&'static str, String)> {
 
 /// `namelist` is the text of WRF's `namelist.input`, if the job's folder has one.
 pub fn settings(command: &str, namelist: &str) -> Settings {
-    let program = super::program(command).unwrap_or_default();
+    let program = &*super::program_name(command).unwrap_or_default();
     let text = |key, value: &str| (key, format!("\"{value}\""));
     let kernel = program
         .split('.')

@@ -239,9 +239,8 @@ impl Job {
             let cause = "the command is empty or not UTF-8; give what follows `mpirun -np N`";
             return Err(at(file.command.span().start, cause));
         }
-        if super::program(&command)
-            .is_some_and(|name| ["mpirun", "mpiexec", "srun"].contains(&name))
-        {
+        let program = super::program_name(&command);
+        if program.as_deref().is_some_and(|name| ["mpirun", "mpiexec", "srun"].contains(&name)) {
             let cause =
                 "leave the launcher out of the command; give only what follows `mpirun -np N`";
             return Err(at(file.command.span().start, cause));
@@ -284,7 +283,7 @@ impl Job {
         Ok(Self {
             name: file.name.0.0,
             command,
-            app: file.app,
+            app: file.app.or(program),
             inputs: file.inputs.map(|inputs| inputs.0),
             work_size: one(file.work_size).map(|size| size.0),
             goal: Goal {

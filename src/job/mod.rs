@@ -43,6 +43,7 @@ pub struct Job {
     pub name: String,
     /// What follows `mpirun -np N`.
     pub command: String,
+    /// The declared application, or else the program's name.
     pub app: Option<String>,
     pub inputs: Option<Vec<String>>,
     /// The size of the case in any unit that the work grows in line with, such as cells or atoms.
@@ -57,9 +58,13 @@ pub struct Job {
     pub execution: Execution,
 }
 
-/// The name of the program that a command runs.
-fn program(command: &str) -> Option<&str> {
-    command.split_whitespace().next().and_then(|path| path.rsplit('/').next())
+/// The first word of a command, as a shell reads it.
+fn program(command: &str) -> Option<String> {
+    shlex::Shlex::new(command).next()
+}
+
+fn program_name(command: &str) -> Option<String> {
+    program(command)?.rsplit('/').next().map(str::to_owned)
 }
 
 impl Job {
@@ -77,9 +82,23 @@ impl Job {
         self.work_size = Some(work_size);
     }
 
-    /// The declared application, or else the program's name.
     pub fn app_name(&self) -> Option<&str> {
-        self.app.as_deref().or(program(&self.command))
+        self.app.as_deref()
+    }
+
+    pub fn program(&self) -> Option<String> {
+        program(&self.command)
+    }
+
+    /// The one that goes on from a checkpoint.
+    pub fn restart_program(&self) -> Option<String> {
+        program(&self.execution.spot.restart.as_ref()?.command)
+    }
+
+    /// Where the program is, if the command gives a path to it from `folder`.
+    pub fn program_file(&self, folder: &Path) -> Option<PathBuf> {
+        let word = self.program().filter(|word| word.contains('/'))?;
+        std::path::absolute(folder.join(word)).ok().filter(|path| path.is_file())
     }
 }
 

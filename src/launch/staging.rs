@@ -17,13 +17,18 @@ const MOST_FILES: usize = 10_000;
 /// Where programs write logs of their own. A copy from an earlier run must never pass for this one's.
 pub const OWN_LOGS: [&str; 3] = ["log.lammps", "md.log", "rsl.error.0000"];
 
+/// Whether mpick wrote the folder for a cluster or a pool, whatever the user called it.
+fn holds_keys(folder: &Path) -> bool {
+    let signs = [["login_key", "connect.sh"], ["node.json", "pool.conf"]];
+    signs.iter().any(|names| names.iter().all(|name| folder.join(name).is_file()))
+}
+
 /// The job's files and folders, relative to its folder.
 pub fn files(job: &Job, folder: &Path) -> Result<Vec<PathBuf>> {
-    let program = job.command.split_whitespace().next().filter(|word| folder.join(word).is_file());
-    let roots: Vec<&Path> = match &job.inputs {
-        Some(inputs) => inputs.iter().map(String::as_str).chain(program).map(Path::new).collect(),
-        None => vec![Path::new("")],
-    };
+    let programs = job.program().into_iter().chain(job.restart_program());
+    let programs: Vec<String> = programs.filter(|word| folder.join(word).is_file()).collect();
+    let whole = [String::new()];
+    let roots = job.inputs.as_deref().unwrap_or(&whole).iter().chain(&programs).map(Path::new);
     let is_output = |name: &str| {
         let log = job.execution.timing.log.as_deref();
         [RUNS_FOLDER, EXPORT_FOLDER, OWN_FOLDER].contains(&name)
@@ -31,11 +36,11 @@ pub fn files(job: &Job, folder: &Path) -> Result<Vec<PathBuf>> {
             || log == Some(name)
     };
     let (mut files, mut bytes) = (Vec::new(), 0);
-    for root in roots.into_iter().filter(|root| root.is_relative()) {
+    for root in roots.filter(|root| root.is_relative()) {
         if root.components().any(|part| part == Component::ParentDir) {
             return Err(Error::in_file(
                 root,
-                "an input cannot lie above the job's folder; use its absolute path",
+                "an input or the program cannot lie above the job's folder; use its absolute path",
             ));
         }
         let entries =
@@ -43,14 +48,19 @@ pub fn files(job: &Job, folder: &Path) -> Result<Vec<PathBuf>> {
                 let name =
                     entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_string_lossy();
                 entry.depth() == 0
-                    || !(is_output(&name) || entry.depth() == 1 && name.starts_with('.'))
+                    || !(is_output(&name)
+                        || entry.depth() == 1 && name.starts_with('.')
+                        || entry.file_type().is_dir() && holds_keys(entry.path()))
             });
         for entry in entries {
             let entry = entry.map_err(|cause| {
                 Error::bad_input(format!("cannot copy the job's files: {cause}"))
             })?;
             bytes += entry.metadata().map_or(0, |file| file.len());
-            if job.inputs.is_none() && (bytes > MOST_BYTES || files.len() == MOST_FILES) {
+            if root.as_os_str().is_empty()
+                && job.inputs.is_none()
+                && (bytes > MOST_BYTES || files.len() == MOST_FILES)
+            {
                 let cause = "this folder is over 1 GiB or 10,000 files, too much to copy for each run; list what the job reads as `inputs`";
                 return Err(Error::in_file(folder, cause));
             }

@@ -276,3 +276,34 @@ fn a_launch_of_store_format_2_is_still_collected() {
     assert_eq!(sandbox.list("status --store s.db", "launches")[0]["seconds"], 206.0);
     assert_eq!(sandbox.list("runs --store s.db", "runs")[0]["failure"], "out of memory");
 }
+
+#[test]
+fn the_program_is_copied_however_it_is_spelt_and_one_above_the_folder_is_refused() {
+    let sandbox = job("", "");
+    sandbox.install("my prog", "#!/bin/sh\necho ran\n");
+    std::fs::create_dir(sandbox.path(".build")).unwrap();
+    std::fs::hard_link(sandbox.path("bin/my prog"), sandbox.path(".build/prog")).unwrap();
+    for (job, app) in [
+        ("command = \"'bin/my prog' 1\"\ninputs = []", "my prog"),
+        ("command = '.build/prog'", "prog"),
+    ] {
+        sandbox.write_job(&format!("name = 'job'\n{job}"));
+        let run = &sandbox.list("submit --yes --ranks 8", "runs")[0];
+        assert_eq!((&run["status"], &run["app"]), (&"ok".into(), &app.into()));
+    }
+    sandbox.write("bin/mpick.toml", "name = 'below'\ncommand = '../solver'");
+    sandbox.refuses("submit --yes --ranks 1 --job bin/mpick.toml", 2, "use its absolute path");
+    assert!(!sandbox.path("bin/mpick-runs").exists());
+}
+
+#[test]
+fn an_exported_clusters_keys_are_not_copied_into_a_run() {
+    let sandbox = job(TIMED, "");
+    sandbox.text(
+        "export tofu --types c6i.large --nodes 1 --allow-from 203.0.113.7 --output a/cluster",
+    );
+    sandbox.write("a/mesh", "cells");
+    let folder = sandbox.list("submit --yes --ranks 8", "runs")[0]["source"].clone();
+    let copies = sandbox.path(folder.as_str().unwrap()).join("a");
+    assert!(copies.join("mesh").exists() && !copies.join("cluster").exists());
+}

@@ -16,12 +16,7 @@ use std::path::Path;
 /// files, needs or fees.
 pub fn settings_of(job: Job, folder: &Path) -> Job {
     // The program says which MPI is the job's. By its full path, it is not copied for the run.
-    let program = shlex::split(&job.command).unwrap_or_default().into_iter().next();
-    let program = program.map(|word| {
-        let own = Some(folder.join(&word)).filter(|path| word.contains('/') && path.is_file());
-        let own = own.and_then(|path| std::path::absolute(path).ok());
-        own.map_or(word, |path| path.display().to_string())
-    });
+    let program = job.program_file(folder).map(|path| path.display().to_string()).or(job.program());
     let execution = Execution {
         prepare: String::new(),
         timing: Default::default(),

@@ -100,14 +100,8 @@ impl<'a> Session<'a> {
     fn find_launcher(&self, site: &Site) -> Result<Launcher> {
         let ask = |script: &str| self.ask(site, script);
         // A program in the job's folder is not on the hosts yet, so it is looked at here.
-        let program = shlex::split(&self.job.command)
-            .unwrap_or_default()
-            .into_iter()
-            .next()
-            .unwrap_or_default();
-        let own =
-            Some(self.folder.join(&program)).filter(|path| program.contains('/') && path.is_file());
-        let libraries = match own {
+        let program = self.job.program().unwrap_or_default();
+        let libraries = match self.job.program_file(&self.folder) {
             Some(path) => backend::of(&Site::Local)
                 .ask(&format!("ldd {} 2>&1; true", quote(&path.to_string_lossy())))?,
             None => ask(&format!("ldd \"$(command -v -- {})\" 2>&1; true", quote(&program)))?,

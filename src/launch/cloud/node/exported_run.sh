@@ -13,7 +13,11 @@ value() { "$tofu" output -json cluster | sed -E "s/.*\"$1\":(\[[^]]*\]|\"[^\"]*\
 bash connect.sh "$(value address)" "$(value disk_paths)" $(value private_addresses)
 
 in_run() { ssh -F ssh_config -o ServerAliveInterval=20 node1 "mkdir -p /shared/run && cd /shared/run && $1"; }
-COPYFILE_DISABLE=1 tar cf - -C "$inputs" --exclude ./mpick-runs --exclude "./${PWD##*/}" . | in_run 'tar xf -'
+# Exports, such as this one, hold keys.
+left_out=(--exclude ./mpick-runs)
+while IFS= read -r folder; do left_out+=(--exclude "$folder"); done < <(
+  cd "$inputs" && find . -mindepth 2 \( -name login_key -o -name pool.conf \) | sed 's|/[^/]*$||; s/[][*?\\]/\\&/g')
+COPYFILE_DISABLE=1 tar cf - -C "$inputs" "${left_out[@]}" . | in_run 'tar xf -'
 # The job does not depend on this connection.
 in_run 'cat >job.sh && setsid -f sh -c "bash job.sh >output.log 2>&1; echo \$? >.status" >/dev/null 2>&1' <job.sh
 misses=0
