@@ -3,6 +3,7 @@
 //! A launch keeps a copy of these settings in the store, so a field may be added but not renamed.
 
 use super::{Cloud, Spot};
+use crate::catalog::InstanceType;
 use crate::units::Seconds;
 use crate::worded::worded;
 use serde::{Deserialize, Serialize};
@@ -132,6 +133,22 @@ pub struct Ssh {
     pub options: Vec<String>,
     /// Where runs' folders are made on the hosts.
     pub folder: Option<String>,
+}
+
+fn of_type<'a, T>(by_type: &'a BTreeMap<String, T>, kind: &InstanceType) -> Option<&'a T> {
+    by_type.iter().find(|(name, _)| kind.is_called(name)).map(|(_, own)| own)
+}
+
+impl Ssh {
+    pub fn hosts_of(&self, kind: &InstanceType) -> &[String] {
+        of_type(&self.hosts, kind).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Scheduler {
+    pub fn queue_of(&self, kind: &InstanceType) -> Queue {
+        of_type(&self.types, kind).cloned().unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -3,6 +3,7 @@
 mod backend;
 mod cloud;
 mod collect;
+mod directives;
 mod export;
 mod interrupt;
 mod launcher;

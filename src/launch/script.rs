@@ -1,12 +1,13 @@
 //! The shell script of one run. Every backend executes the same one, and an export is the same
 //! without its bookkeeping.
 
+use super::directives::Request;
 use super::launcher::{Hosts, Launcher, Ranks};
 use super::mapped;
 use super::node_layout::node_command;
 use super::placeholders::{self, Value};
 use super::shell::quote;
-use super::site::{Request, Site};
+use super::site::Site;
 use super::task::{Order, Purpose};
 use crate::catalog::{Fabric, InstanceType};
 use crate::configuration;

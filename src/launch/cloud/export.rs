@@ -10,9 +10,8 @@ use std::path::Path;
 /// `job` is the script that the first node runs.
 pub fn write_folder(cluster: &Cluster, lifetime: Seconds, job: &str, folder: &Path) -> Result<()> {
     let boot_script = node::write_files(cluster, folder, None, lifetime, false)?;
-    let enforced = (!cluster.settings.no_lifetime).then_some(lifetime);
     let variables =
-        tofu::variables(cluster, (&cluster.machine, cluster.nodes), &boot_script, enforced);
+        tofu::variables(cluster, (&cluster.machine, cluster.nodes), &boot_script, lifetime);
     tofu::write_module(cluster.place.cloud, folder)?;
     write_private(&folder.join("terraform.tfvars.json"), &variables)?;
     write_private(&folder.join(".gitignore"), "# The keys are in most of these files.\n*\n")?;

@@ -232,8 +232,7 @@ impl Cluster {
         let nodes = if is_reader { 1 } else { self.nodes };
         let began = now();
         let boot_script = node::write_files(self, &self.folder, Some(began), lifetime, is_reader)?;
-        let enforced = (!self.settings.no_lifetime).then_some(lifetime);
-        let variables = tofu::variables(self, (machine, nodes), &boot_script, enforced);
+        let variables = tofu::variables(self, (machine, nodes), &boot_script, lifetime);
         let Machine { price, minimum, .. } = *machine;
         let expires = began + lifetime;
         let stint = Stint {

@@ -2,7 +2,7 @@
 
 use super::cluster::Cluster;
 use super::guarded;
-use super::provider::{self, Machine, Traits};
+use super::provider::{self, Machine, Refusal, Traits};
 use crate::catalog::Market;
 use crate::error::{Error, Result};
 use crate::job::CloudName;
@@ -48,7 +48,7 @@ pub fn variables(
     cluster: &Cluster,
     (machine, nodes): (&Machine, u32),
     boot_script: &str,
-    lifetime: Option<Seconds>,
+    lifetime: Seconds,
 ) -> String {
     let settings = &cluster.settings;
     let image = settings.images.get(&machine.arch);
@@ -67,7 +67,7 @@ pub fn variables(
         "public_network": settings.public_network.as_deref().unwrap_or_default(),
         "allow_from": settings.allow_from,
         "trusted": if cluster.is_pool_node { &settings.allow_from[..] } else { &[] },
-        "lifetime_seconds": lifetime.map_or(0, |time| (time + BACKSTOP_DELAY).0 as u64),
+        "lifetime_seconds": if settings.no_lifetime { 0 } else { (lifetime + BACKSTOP_DELAY).0 as u64 },
         "disk_gib": settings.disk.0.ceil() as u64,
         "disk": cluster.disk.as_deref().unwrap_or_default(),
         "boot_script": boot_script,
@@ -77,18 +77,17 @@ pub fn variables(
 
 /// A quota or a permission is not worth another try; a shortage is.
 fn refusal(traits: &Traits, errors: &BTreeSet<String>) -> Error {
-    let said = errors.iter().map(|error| error.to_lowercase()).collect::<String>();
-    let shows = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
     let quoted: String =
         errors.iter().take(MOST_ERRORS_SHOWN).map(|error| format!("\n  | {error}")).collect();
-    if shows(traits.quota_signs) {
-        Error::failed(format!("over quota; ask the cloud for more, or use fewer nodes:{quoted}"))
-    } else if shows(traits.permission_signs) {
-        Error::failed(format!("no permission; ask the account's owner for it:{quoted}"))
-    } else if shows(traits.shortage_signs) {
-        Error::shortage(format!("no capacity:{quoted}"))
-    } else {
-        Error::failed(format!("the nodes could not be created:{quoted}"))
+    match traits.classify(&errors.iter().map(String::as_str).collect::<String>()) {
+        Refusal::Quota => Error::failed(format!(
+            "over quota; ask the cloud for more, or use fewer nodes:{quoted}"
+        )),
+        Refusal::Permission => {
+            Error::failed(format!("no permission; ask the account's owner for it:{quoted}"))
+        }
+        Refusal::Shortage => Error::shortage(format!("no capacity:{quoted}")),
+        Refusal::Other => Error::failed(format!("the nodes could not be created:{quoted}")),
     }
 }
 

@@ -157,10 +157,9 @@ impl NodeArgs {
             .load(|job| job.ranks.list = ranks.to_string().parse().ok())?;
         let pick = LimitArg::default().order(&question)?.configuration;
         let kind = question.catalog.require(&pick.instance_type).map_err(Error::bad_input)?;
-        let of_ssh = question.job.execution.ssh.hosts.iter().find(|(name, _)| kind.is_called(name));
         Ok(Said {
             ranks_by_node: filled(ranks, repeat(pick.ranks_per_node())),
-            hosts: of_ssh.map_or(Vec::new(), |(_, hosts)| hosts.clone()),
+            hosts: question.job.execution.ssh.hosts_of(kind).to_vec(),
             kind: Some(kind.clone()),
             threads: Some(configuration::threads(&pick.factors)),
             hardware_threads: (pick.threads_per_node() > kind.cores.0).then_some(kind.vcpus.0),

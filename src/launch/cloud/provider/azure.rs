@@ -250,7 +250,8 @@ impl Provider for Azure {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::{lines, machine, place, refusal, resource};
+    use super::super::Refusal;
+    use super::super::samples::{lines, machine, place, resource};
     use super::*;
     use crate::catalog::Arch;
     use serde_json::json;
@@ -331,13 +332,19 @@ mod tests {
     #[test]
     fn refusals_are_told_apart() {
         for (said, expected) in [
-            ("OperationNotAllowed: it results in exceeding approved Total Regional Cores", "quota"),
-            ("unexpected status 403 with error: AuthorizationFailed: The client", "permission"),
-            ("Code: \"ZonalAllocationFailed\"", "shortage"),
-            ("unexpected status 409 with error: SkuNotAvailable", "shortage"),
-            ("PlatformImageNotFound", "other"),
+            (
+                "OperationNotAllowed: it results in exceeding approved Total Regional Cores",
+                Refusal::Quota,
+            ),
+            (
+                "unexpected status 403 with error: AuthorizationFailed: The client",
+                Refusal::Permission,
+            ),
+            ("Code: \"ZonalAllocationFailed\"", Refusal::Shortage),
+            ("unexpected status 409 with error: SkuNotAvailable", Refusal::Shortage),
+            ("PlatformImageNotFound", Refusal::Other),
         ] {
-            assert_eq!(refusal(&Azure, said), expected, "{said}");
+            assert_eq!(Azure.traits().classify(said), expected, "{said}");
         }
     }
 

@@ -254,7 +254,8 @@ impl Provider for Gcp {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::{lines, machine, place, refusal, resource};
+    use super::super::Refusal;
+    use super::super::samples::{lines, machine, place, resource};
     use super::*;
     use serde_json::json;
 
@@ -315,14 +316,20 @@ mod tests {
     #[test]
     fn refusals_are_told_apart() {
         for (said, expected) in [
-            ("Quota 'CPUS_PER_VM_FAMILY' exceeded.  Limit: 176.0 in region us-central1.", "quota"),
-            ("googleapi: Error 403: Quota 'NETWORKS' exceeded., quotaExceeded", "quota"),
-            ("googleapi: Error 403: Required 'compute.zones.get' permission", "permission"),
-            ("Error 412: Constraint constraints/compute.vmExternalIpAccess violated", "permission"),
-            ("The zone 'a' does not have enough resources available", "shortage"),
-            ("googleapi: Error 404: The resource 'images/a' was not found", "other"),
+            (
+                "Quota 'CPUS_PER_VM_FAMILY' exceeded.  Limit: 176.0 in region us-central1.",
+                Refusal::Quota,
+            ),
+            ("googleapi: Error 403: Quota 'NETWORKS' exceeded., quotaExceeded", Refusal::Quota),
+            ("googleapi: Error 403: Required 'compute.zones.get' permission", Refusal::Permission),
+            (
+                "Error 412: Constraint constraints/compute.vmExternalIpAccess violated",
+                Refusal::Permission,
+            ),
+            ("The zone 'a' does not have enough resources available", Refusal::Shortage),
+            ("googleapi: Error 404: The resource 'images/a' was not found", Refusal::Other),
         ] {
-            assert_eq!(refusal(&Gcp, said), expected, "{said}");
+            assert_eq!(Gcp.traits().classify(said), expected, "{said}");
         }
     }
 }

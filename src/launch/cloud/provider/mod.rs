@@ -105,6 +105,28 @@ pub struct Traits {
     pub shortage_signs: &'static [&'static str],
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    Quota,
+    Permission,
+    Shortage,
+    Other,
+}
+
+impl Traits {
+    /// By the first kind of sign that OpenTofu's errors show.
+    pub fn classify(&self, errors: &str) -> Refusal {
+        let said = errors.to_lowercase();
+        let kinds = [
+            (Refusal::Quota, self.quota_signs),
+            (Refusal::Permission, self.permission_signs),
+            (Refusal::Shortage, self.shortage_signs),
+        ];
+        let shown = kinds.iter().find(|(_, signs)| signs.iter().any(|sign| said.contains(sign)));
+        shown.map_or(Refusal::Other, |(kind, _)| *kind)
+    }
+}
+
 pub trait Provider {
     fn traits(&self) -> &'static Traits;
 

@@ -199,8 +199,9 @@ impl Provider for OpenStack {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Refusal;
     use super::super::TAG;
-    use super::super::samples::{lines, place, refusal, resource};
+    use super::super::samples::{lines, place, resource};
     use super::*;
     use crate::catalog::Arch;
     use serde_json::json;
@@ -260,17 +261,17 @@ mod tests {
         for (said, expected) in [
             (
                 "Expected HTTP response code [201] when accessing [POST /ports], but got 413",
-                "quota",
+                Refusal::Quota,
             ),
-            ("but got 403 instead: Quota exceeded for cores: Requested 64", "quota"),
-            ("but got 403 instead: Policy doesn't allow it to be performed", "permission"),
+            ("but got 403 instead: Quota exceeded for cores: Requested 64", Refusal::Quota),
+            ("but got 403 instead: Policy doesn't allow it to be performed", Refusal::Permission),
             (
                 "Error waiting for instance (a) to become ready: unexpected state 'ERROR'",
-                "shortage",
+                Refusal::Shortage,
             ),
-            ("Your query returned no results", "other"),
+            ("Your query returned no results", Refusal::Other),
         ] {
-            assert_eq!(refusal(&OpenStack, said), expected, "{said}");
+            assert_eq!(OpenStack.traits().classify(said), expected, "{said}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the providers' tests share.
 
-use super::{Kind, Machine, Place, Provider, Resource, of};
+use super::{Kind, Machine, Place, Resource, of};
 use crate::catalog::{Arch, Market};
 use crate::job::CloudName;
 use crate::units::{DollarsPerHour, Seconds, Vcpus};
@@ -33,18 +33,6 @@ pub fn lines(commands: Vec<Command>) -> Vec<String> {
         words.map(|word| word.to_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
     commands.iter().map(line).collect()
-}
-
-/// The first kind of sign that an error shows.
-pub fn refusal(provider: &dyn Provider, said: &str) -> &'static str {
-    let (traits, said) = (provider.traits(), said.to_lowercase());
-    let kinds = [
-        ("quota", traits.quota_signs),
-        ("permission", traits.permission_signs),
-        ("shortage", traits.shortage_signs),
-    ];
-    let shown = kinds.iter().find(|(_, signs)| signs.iter().any(|sign| said.contains(sign)));
-    shown.map_or("other", |(kind, _)| kind)
 }
 
 #[test]
