@@ -15,8 +15,8 @@ pub fn check_on(
     task: &Task,
     is_started: bool,
 ) -> Result<(State, Option<Outcome>)> {
-    if let Some((cluster, ssh)) = backend::of_cluster(&task.site) {
-        let visit = Visit::new(store, task, cluster, ssh)?;
+    if let Some(cluster) = task.site.cluster() {
+        let visit = Visit::new(store, task, cluster)?;
         return visit.map_or(Ok((State::Running, None)), |visit| visit.check(is_started));
     }
     let backend = backend::of(&task.site);
@@ -33,10 +33,8 @@ pub fn check_on(
 
 /// Ends a run and keeps its files. One that has already finished is stored as usual.
 pub fn cancel(store: &mut Store, task: &Task, results: Results) -> Result<Option<Outcome>> {
-    if let Some((cluster, ssh)) = backend::of_cluster(&task.site) {
-        return Visit::new(store, task, cluster, ssh)?
-            .ok_or_else(|| in_use(cluster))?
-            .cancel(results);
+    if let Some(cluster) = task.site.cluster() {
+        return Visit::new(store, task, cluster)?.ok_or_else(|| in_use(cluster))?.cancel(results);
     }
     if let (_, Some(outcome)) = check_on(store, task, false)? {
         return Ok(Some(outcome));
@@ -49,7 +47,7 @@ pub fn cancel(store: &mut Store, task: &Task, results: Results) -> Result<Option
     Ok(None)
 }
 
-pub fn in_use(cluster: &str) -> Error {
+fn in_use(cluster: &str) -> Error {
     Error::billing(format!(
         "another mpick is using cluster {cluster}; end that one with Ctrl-C or `kill`, and try again"
     ))
@@ -80,4 +78,39 @@ pub fn idle_clusters(store: &Store, workload: Option<&str>) -> Result<Vec<Cluste
 pub fn remove_all(store: &mut Store, clusters: impl IntoIterator<Item = Cluster>) -> Result<()> {
     let removals = clusters.into_iter().map(|mut cluster| cluster.remove(store, Removal::All));
     removals.fold(Ok(()), Error::both)
+}
+
+/// Removes the clusters whose runs are collected. Returns the ids of the others that are idle, which
+/// never had a run or seem to be gone, and which only `remove_idle` touches.
+pub fn remove_spent(
+    store: &mut Store,
+    workload: Option<&str>,
+    problems: &mut Vec<Error>,
+) -> Result<Vec<String>> {
+    let idle = idle_clusters(store, workload)?.into_iter();
+    let (abandoned, spent): (Vec<_>, Vec<_>) =
+        idle.partition(|cluster| cluster.runs.is_empty() || cluster.is_removed);
+    problems.extend(remove_all(store, spent).err());
+    Ok(abandoned.into_iter().map(|cluster| cluster.id).collect())
+}
+
+/// Removes every cluster whose disk holds nothing that is still to be fetched, and returns those that
+/// were not known to be gone. One that another process sees to is a problem.
+pub fn remove_idle(
+    store: &mut Store,
+    workload: Option<&str>,
+    problems: &mut Vec<Error>,
+) -> Result<Vec<Cluster>> {
+    let mut removed = Vec::new();
+    for mut cluster in idle_clusters(store, workload)? {
+        let is_news = !cluster.is_removed;
+        match cluster.remove(store, Removal::All) {
+            Ok(()) => removed.extend(is_news.then_some(cluster)),
+            Err(error) => problems.push(error),
+        }
+    }
+    let busy =
+        Cluster::open(store, workload)?.into_iter().filter(|own| !Cluster::is_claimed(&own.id));
+    problems.extend(busy.map(|cluster| in_use(&cluster.id)));
+    Ok(removed)
 }

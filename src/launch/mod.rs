@@ -3,16 +3,15 @@
 mod backend;
 mod cloud;
 mod collect;
-mod directives;
 mod export;
 mod interrupt;
 mod launcher;
+mod lookout;
 mod mapped;
 pub mod network;
 mod node_layout;
 mod on_cloud;
 mod outcome;
-mod placeholders;
 mod preloaded;
 mod probe_loop;
 mod profiled;
@@ -27,8 +26,8 @@ mod staging;
 mod task;
 
 pub use backend::State;
-pub use cloud::{Cluster, Fate, Inventory, Removal};
-pub use collect::{cancel, check_on, idle_clusters, in_use};
+pub use cloud::{Cluster, Inventory};
+pub use collect::{cancel, check_on, remove_idle, remove_spent};
 pub use export::Format as ExportFormat;
 pub use mapped::{may_map, was_followed};
 pub use on_cloud::Results;

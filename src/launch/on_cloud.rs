@@ -47,7 +47,8 @@ fn begin(cluster: &Cluster, task: &Task, ssh: &Ssh) -> Result<()> {
     ssh.begin(task)
 }
 
-pub fn start(cluster: &Cluster, task: &Task, ssh: &Ssh) -> Result<()> {
+pub fn start(cluster: &Cluster, task: &Task) -> Result<()> {
+    let ssh = &Ssh::of(&task.site);
     lease(cluster, ssh, LONGEST_COPY)?;
     ssh.upload(task)?;
     begin(cluster, task, ssh)
@@ -55,13 +56,8 @@ pub fn start(cluster: &Cluster, task: &Task, ssh: &Ssh) -> Result<()> {
 
 impl<'a> Visit<'a> {
     /// `None` while another process sees to the cluster.
-    pub fn new(
-        store: &'a mut Store,
-        task: &'a Task,
-        cluster: &str,
-        ssh: Ssh<'a>,
-    ) -> Result<Option<Self>> {
-        let cluster = Cluster::claim(store, cluster)?;
+    pub fn new(store: &'a mut Store, task: &'a Task, cluster: &str) -> Result<Option<Self>> {
+        let (cluster, ssh) = (Cluster::claim(store, cluster)?, Ssh::of(&task.site));
         Ok(cluster.map(|cluster| Self { store, task, ssh, cluster, seen: None }))
     }
 

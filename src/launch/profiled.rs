@@ -1,12 +1,10 @@
 //! The profile of a run that mpick makes, and a full run's time from the steps that it found.
 
-use super::backend;
 use super::shell::write_private;
 use super::task::Task;
 use crate::error::Result;
 use crate::job::Steps;
-use crate::profile::{self, IN_A_RUN, NOISY_HOST, Profile, StepClock, Watch, World};
-use std::collections::HashMap;
+use crate::profile::{self, IN_A_RUN, NOISY_HOST, Profile, StepClock, World};
 
 /// The profiler's count may differ by this much from a program's own, for its set-up and its end.
 const SPARE_STEPS: f64 = 3.0;
@@ -95,21 +93,5 @@ impl Profiled {
         })?;
         let steady = steps.steady_among(steps.probe.get().into())?;
         Some(each * clock.pace(each * f64::from(steady)))
-    }
-}
-
-/// Warns of noise in runs that are under way.
-#[derive(Default)]
-pub struct Lookout(HashMap<String, Watch>);
-
-impl Lookout {
-    pub fn look_at(&mut self, task: &Task) {
-        if !task.folder.join(IN_A_RUN).is_dir() {
-            return;
-        }
-        let watch = self.0.entry(task.token.clone()).or_default();
-        for noise in watch.look(|| backend::of(&task.site).records_so_far(task)) {
-            log::warn!("noise on {}: {noise}", task.order.configuration);
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! A pool that Slurm grows and shrinks. Each of its nodes is a cluster of its own, so that it can come
 //! and go alone.
 
-use super::backend::Ssh;
+use super::backend::ssh_to;
 use super::cloud::{Cluster, Removal};
 use super::collect::{idle_clusters, remove_all};
 use super::node_layout::node_command;
@@ -154,8 +154,7 @@ impl SlurmPool {
             .then(|| File::open(&key))
             .transpose()
             .map_err(|cause| Error::in_file(&key, cause))?;
-        let mut ssh = Ssh { hosts: &[], options: &cluster.ssh_options(), folder: "" }
-            .on("node1", &node_command(&words));
+        let mut ssh = ssh_to("node1", &cluster.ssh_options(), &node_command(&words));
         output(ssh.stdin(key.map_or(Stdio::null(), Stdio::from)), "start Slurm on the node")
             .map(drop)
     }

@@ -1,8 +1,8 @@
-//! What `status` and `cleanup` do about clusters in a cloud, and say of them.
+//! What `status` and `cleanup` say of clusters in a cloud.
 
 use crate::error::{Error, Result};
 use crate::job::CloudName;
-use crate::launch::{self, Cluster, Inventory, Removal};
+use crate::launch::{self, Cluster, Inventory};
 use crate::runs::Store;
 use crate::units::{Dollars, DollarsPerHour};
 use serde::Serialize;
@@ -62,14 +62,7 @@ pub fn survey(
     workload: Option<&str>,
     problems: &mut Vec<Error>,
 ) -> Result<Vec<Record>> {
-    let (mut records, mut abandoned) = (Vec::new(), Vec::new());
-    for mut cluster in launch::idle_clusters(store, workload)? {
-        if cluster.runs.is_empty() || cluster.is_removed {
-            abandoned.push(cluster.id);
-        } else {
-            problems.extend(cluster.remove(store, Removal::All).err());
-        }
-    }
+    let (mut records, abandoned) = (Vec::new(), launch::remove_spent(store, workload, problems)?);
     for cluster in Cluster::open(store, workload)? {
         match cluster.inventory() {
             // Saving closes it, once no listing can be behind.
@@ -85,22 +78,11 @@ pub fn survey(
     Ok(records)
 }
 
-/// Removes every cluster whose disk holds nothing that is still to be fetched.
 pub fn remove(
     store: &mut Store,
     workload: Option<&str>,
     problems: &mut Vec<Error>,
 ) -> Result<Vec<Record>> {
-    let mut records = Vec::new();
-    for mut cluster in launch::idle_clusters(store, workload)? {
-        let is_news = !cluster.is_removed;
-        match cluster.remove(store, Removal::All) {
-            Ok(()) => records.extend(is_news.then(|| record(&cluster, None, false))),
-            Err(error) => problems.push(error),
-        }
-    }
-    let busy =
-        Cluster::open(store, workload)?.into_iter().filter(|own| !Cluster::is_claimed(&own.id));
-    problems.extend(busy.map(|cluster| launch::in_use(&cluster.id)));
-    Ok(records)
+    let removed = launch::remove_idle(store, workload, problems)?;
+    Ok(removed.iter().map(|cluster| record(cluster, None, false)).collect())
 }

@@ -7,7 +7,7 @@ mod pbs;
 mod slurm;
 mod ssh;
 
-pub use ssh::Ssh;
+pub use ssh::{Ssh, ssh_to};
 
 use super::shell;
 use super::site::Site;
@@ -68,19 +68,10 @@ pub trait Backend {
 pub fn of(site: &Site) -> Box<dyn Backend + '_> {
     match site {
         Site::Local => Box::new(local::Local),
-        Site::Ssh { hosts, options, folder } => Box::new(Ssh { hosts, options, folder }),
-        Site::Cloud { hosts, options, folder, .. } => {
-            Box::new(Ssh { hosts: &hosts[..1], options, folder })
-        }
+        Site::Ssh { .. } | Site::Cloud { .. } => Box::new(Ssh::of(site)),
         Site::Slurm => Box::new(slurm::Slurm),
         Site::Pbs(dialect) => Box::new(pbs::Pbs(*dialect)),
     }
-}
-
-/// The id of the site's cluster, if mpick created it, and the way to its first node.
-pub fn of_cluster(site: &Site) -> Option<(&str, Ssh<'_>)> {
-    let Site::Cloud { cluster, hosts, options, folder } = site else { return None };
-    Some((cluster, Ssh { hosts: &hosts[..1], options, folder }))
 }
 
 /// For a run whose folder is shared with this machine. `listed` asks the scheduler, which a run

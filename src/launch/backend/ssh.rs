@@ -3,6 +3,7 @@
 use super::{Backend, State, detached};
 use crate::error::{Error, Result};
 use crate::launch::shell::{attempt, output, quote};
+use crate::launch::site::Site;
 use crate::launch::task::Task;
 use crate::profile::IN_A_RUN;
 use std::path::PathBuf;
@@ -13,8 +14,8 @@ const HOSTS_AT_ONCE: usize = 32;
 
 pub struct Ssh<'a> {
     /// The launcher starts on the first.
-    pub hosts: &'a [String],
-    pub options: &'a [String],
+    hosts: &'a [String],
+    options: &'a [String],
     pub folder: &'a str,
 }
 
@@ -42,20 +43,35 @@ fn pipe(from: &mut Command, to: &mut Command, doing: &str) -> Result<()> {
     }
 }
 
-impl Ssh<'_> {
-    /// The user's options come first, because ssh keeps the first value that it is given.
-    pub fn on(&self, host: &str, script: &str) -> Command {
-        let mut command = Command::new("ssh");
-        command.args(self.options).args([
-            "-o",
-            "BatchMode=yes",
-            "-o",
-            "ConnectTimeout=20",
-            "-o",
-            "ServerAliveInterval=20",
-        ]);
-        command.args(["--", host, &format!("bash -c {}", quote(script))]);
-        command
+/// The user's options come first, because ssh keeps the first value that it is given.
+pub fn ssh_to(host: &str, options: &[String], script: &str) -> Command {
+    let mut command = Command::new("ssh");
+    command.args(options).args([
+        "-o",
+        "BatchMode=yes",
+        "-o",
+        "ConnectTimeout=20",
+        "-o",
+        "ServerAliveInterval=20",
+    ]);
+    command.args(["--", host, &format!("bash -c {}", quote(script))]);
+    command
+}
+
+impl<'a> Ssh<'a> {
+    /// The site must be one that has hosts.
+    pub fn of(site: &'a Site) -> Self {
+        match site {
+            Site::Ssh { hosts, options, folder } => Self { hosts, options, folder },
+            Site::Cloud { hosts, options, folder, .. } => {
+                Self { hosts: &hosts[..1], options, folder }
+            }
+            Site::Local | Site::Slurm | Site::Pbs(_) => unreachable!("it has no hosts"),
+        }
+    }
+
+    fn on(&self, host: &str, script: &str) -> Command {
+        ssh_to(host, self.options, script)
     }
 
     pub fn upload(&self, task: &Task) -> Result<()> {

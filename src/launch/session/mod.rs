@@ -2,19 +2,21 @@
 //! later process can carry on.
 
 mod clusters;
+mod export;
+mod launcher;
 mod network;
 
 use super::backend::{self, State};
-use super::cloud::{self, Cluster};
+use super::cloud::Cluster;
 use super::collect::check_on;
-use super::export::{self, Format};
 use super::interrupt;
 use super::launcher::Launcher;
+use super::lookout::Lookout;
 use super::on_cloud;
 use super::outcome::Outcome;
-use super::profiled::{self, Lookout};
+use super::profiled;
 use super::script::{RANK_SCRIPT, Script};
-use super::shell::{is_compound, quote, write_private};
+use super::shell::{is_compound, write_private};
 use super::site::Site;
 use super::staging::{self, RUNS_FOLDER};
 use super::task::{OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
@@ -89,69 +91,6 @@ impl<'a> Session<'a> {
 
     fn site(&self, order: &Order, token: &str) -> Result<Site> {
         Site::new(self.backend, &self.job, self.kind(order)?, order.configuration.nodes, token)
-    }
-
-    /// What shell text prints where the launcher will start, after the job's setup.
-    fn ask(&self, site: &Site, script: &str) -> Result<String> {
-        let setup = &self.job.execution.setup;
-        backend::of(site).ask(&format!("{{ :\n{setup}\n}} >/dev/null\n{script}"))
-    }
-
-    fn find_launcher(&self, site: &Site) -> Result<Launcher> {
-        let ask = |script: &str| self.ask(site, script);
-        // A program in the job's folder is not on the hosts yet, so it is looked at here.
-        let program = self.job.program().unwrap_or_default();
-        let libraries = match self.job.program_file(&self.folder) {
-            Some(path) => backend::of(&Site::Local)
-                .ask(&format!("ldd {} 2>&1; true", quote(&path.to_string_lossy())))?,
-            None => ask(&format!("ldd \"$(command -v -- {})\" 2>&1; true", quote(&program)))?,
-        };
-        Launcher::find(&self.job.execution.mpi, &libraries, ask)
-    }
-
-    fn launcher(&self, site: &Site) -> Result<Launcher> {
-        match self.launcher.get() {
-            // Each cluster may have another image.
-            _ if self.creates_nodes() => self.find_launcher(site),
-            Some(launcher) => Ok(launcher.clone()),
-            None => {
-                self.find_launcher(site).map(|found| self.launcher.get_or_init(|| found).clone())
-            }
-        }
-    }
-
-    /// For nodes that cannot be asked: the launcher here if there is one that suits.
-    fn likely_launcher(&self) -> Launcher {
-        let assumed = || Launcher::assumed(&self.job.execution.mpi);
-        match self.creates_nodes() {
-            true => assumed(),
-            false => self.find_launcher(&Site::Local).unwrap_or_else(|_| assumed()),
-        }
-    }
-
-    /// The script that `start` would run, but for its token.
-    pub fn script(&self, order: &Order) -> Result<String> {
-        let (token, kind) = ("mpick-token", self.kind(order)?);
-        let site = self.site(order, token)?;
-        let launcher =
-            if self.creates_nodes() { self.likely_launcher() } else { self.launcher(&site)? };
-        Ok(Script { job: &self.job, kind, order, launcher: &launcher }.text(&site, token))
-    }
-
-    pub fn export(&self, order: &Order, format: &Format) -> Result<String> {
-        let (kind, launcher) = (self.kind(order)?, self.likely_launcher());
-        export::text(&Script { job: &self.job, kind, order, launcher: &launcher }, format)
-    }
-
-    /// The order's cluster, as a folder for OpenTofu.
-    pub fn export_cluster(&self, order: &Order, folder: &Path) -> Result<()> {
-        let (cluster, lifetime) = (self.draft(order)?, order.standby + order.span());
-        cloud::write_folder(
-            &cluster,
-            lifetime,
-            &self.export(order, &Format::Shell(self.backend))?,
-            folder,
-        )
     }
 
     pub fn would_disturb(&self, order: &Order, running: &Task) -> Result<bool> {
@@ -299,8 +238,8 @@ impl<'a> Session<'a> {
 
 fn hand_over(store: &mut Store, task: &Task) -> Result<()> {
     interrupt::check()?;
-    match backend::of_cluster(&task.site) {
-        Some((id, ssh)) => on_cloud::start(&Cluster::load(store, id)?, task, &ssh)?,
+    match task.site.cluster() {
+        Some(id) => on_cloud::start(&Cluster::load(store, id)?, task)?,
         None => backend::of(&task.site).start(task)?,
     }
     store.mark_started(&task.token)

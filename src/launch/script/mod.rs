@@ -1,11 +1,13 @@
 //! The shell script of one run. Every backend executes the same one, and an export is the same
 //! without its bookkeeping.
 
-use super::directives::Request;
+mod directives;
+mod map;
+mod placeholders;
+
 use super::launcher::{Hosts, Launcher, Ranks};
 use super::mapped;
 use super::node_layout::node_command;
-use super::placeholders::{self, Value};
 use super::shell::quote;
 use super::site::Site;
 use super::task::{Order, Purpose};
@@ -13,6 +15,8 @@ use crate::catalog::{Fabric, InstanceType};
 use crate::configuration;
 use crate::job::Job;
 use crate::units::Seconds;
+use directives::Request;
+use placeholders::Value;
 
 const BODY: &str = include_str!("run.sh");
 pub const RANK_SCRIPT: &str = include_str!("rank.sh");
@@ -97,12 +101,12 @@ impl Script<'_> {
 
     /// The lines that must come before `launch`, which are none without a map.
     pub fn trial_of_map(&self, hosts: &Hosts, folder: &str) -> String {
-        self.order.map.as_ref().map_or(String::new(), |map| mapped::trial(self, map, hosts, folder))
+        self.order.map.as_ref().map_or(String::new(), |own| map::trial(self, own, hosts, folder))
     }
 
     pub fn launch(&self, hosts: &Hosts, wrapper: &str) -> String {
         let line = match self.order.map {
-            Some(_) => mapped::LAUNCHER.to_owned(),
+            Some(_) => map::LAUNCHER.to_owned(),
             None => self.launcher_line(hosts, Ranks::InBlocks),
         };
         // A command that starts with more of the launcher's flags has no place for a wrapper.
