@@ -72,6 +72,7 @@ impl Catalog {
     }
 
     /// The built-in catalog under a catalog CSV that is already in memory.
+    #[cfg(test)]
     pub fn with_text(text: &str) -> Result<Self> {
         let sheet = Sheet::parse(text, Path::new("catalog"), &user_file::columns())?;
         Self::with_sheets(&Refreshed::default(), &[sheet])
