@@ -24,6 +24,7 @@ pub mod text_file;
 pub mod training;
 pub mod tune;
 pub mod units;
+mod versioned;
 mod worded;
 
 pub use cli::run;

@@ -1,7 +1,8 @@
 //! The catalog's files that mpick itself writes: JSON with a format number, replaced whole.
 
 use crate::error::Error;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use crate::versioned;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::fs::File;
@@ -23,12 +24,8 @@ pub fn unwritable(path: &Path, cause: io::Error) -> Error {
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T, String> {
-    let Stored::<Option<IgnoredAny>> { format, .. } =
-        serde_json::from_str(text).map_err(damaged)?;
-    if format != known_format {
-        return Err(format!("it has format {format}, which needs a newer mpick"));
-    }
-    serde_json::from_str(text).map(|stored: Stored<T>| stored.catalog).map_err(damaged)
+    let stored = versioned::parse::<Stored<T>>(text, known_format);
+    stored.map(|own| own.catalog).map_err(|fault| fault.in_words("file", |cause| damaged(cause)))
 }
 
 /// Keeps two writers from losing each other's work, until it is dropped.

@@ -24,11 +24,6 @@ pub struct Model {
     pub width_weight: f32,
 }
 
-#[derive(Deserialize)]
-struct Version {
-    mpick_model: u32,
-}
-
 impl Model {
     /// A model that has seen no runs, and so has the broad laws alone.
     pub fn untrained(features: &[&str]) -> Self {
@@ -49,27 +44,21 @@ impl Model {
 
     /// `features` are the ranker inputs that the caller can supply.
     pub fn from_json(text: &str, features: &[&str]) -> Result<Self, String> {
-        let damaged = |cause: &dyn std::fmt::Display| {
+        let damaged = |cause: &str| {
             format!(
                 "this is not an mpick model, or it is damaged ({cause}); make one with `mpick train`"
             )
         };
-        let parsed = serde_json::from_str::<Self>(text);
-        let format = match &parsed {
-            Ok(model) => model.mpick_model,
-            Err(_) => serde_json::from_str::<Version>(text).map_or(FORMAT, |v| v.mpick_model),
-        };
-        if format > FORMAT {
-            return Err(format!("a newer mpick wrote this model (format {format}); upgrade mpick"));
-        }
-        let (model, blank) = (parsed.map_err(|cause| damaged(&cause))?, Self::untrained(features));
+        let model = crate::versioned::parse::<Self>(text, FORMAT);
+        let model = model.map_err(|fault| fault.in_words("model", damaged))?;
+        let blank = Self::untrained(features);
         let is_consistent = model.parameters == blank.parameters
             && model.features == blank.features
             && model.experiences.iter().all(Experience::is_consistent)
             && model.ranker.is_consistent(features.len())
             && (0.1..10.0).contains(&model.width)
             && (0.0..1e9).contains(&model.width_weight);
-        if is_consistent { Ok(model) } else { Err(damaged(&"its parts do not fit together")) }
+        if is_consistent { Ok(model) } else { Err(damaged("its parts do not fit together")) }
     }
 
     pub fn to_json(&self) -> String {

@@ -44,8 +44,17 @@ fn has_sound_heat(profile: &Profile, ranks: u32) -> bool {
 }
 
 pub fn first(profile: &Profile) -> Option<&'static str> {
-    let (ranks, seconds) = profile.ranks.zip(profile.digest.profiled_seconds)?;
     let (by_rank, noise) = (&profile.by_rank, &profile.noise);
+    let Some((ranks, seconds)) = profile.ranks.zip(profile.digest.profiled_seconds) else {
+        let is_only_timed = by_rank.is_empty()
+            && noise.is_empty()
+            && profile.heat.lost_percent.is_empty()
+            && profile.calls.is_empty()
+            && profile.message_sizes.is_empty()
+            && has_sound_figures(profile);
+        return (!is_only_timed)
+            .then_some("it has figures, but lacks `ranks` or `profiled_seconds`");
+    };
     let peers = by_rank.iter().flat_map(|own| own.sent_to.iter().map(|(peer, ..)| *peer));
     let noisy = noise.iter().flat_map(|own| own.rank.iter().chain(&own.ranks)).copied();
     let mut named = by_rank.iter().map(|own| own.rank).chain(peers).chain(noisy);

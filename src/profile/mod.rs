@@ -1,5 +1,6 @@
 //! The MPI profiler, and what is read from it. `preload/` is the library that runs inside the ranks.
 
+mod analysis;
 mod curve;
 mod digest;
 mod faults;
@@ -8,6 +9,7 @@ pub mod format;
 mod library;
 mod limits;
 mod noise;
+mod read;
 mod record;
 mod steps;
 mod summary;

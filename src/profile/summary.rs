@@ -1,23 +1,9 @@
 //! A whole job's profile. Users keep it as JSON, so a field may be added with a default, but not renamed.
 
 use super::digest::Digest;
-use super::faults;
-use super::format::SIZE_CLASSES;
-use super::limits;
-use super::noise::{Findings, Heat, Noise};
-use super::record::{self, Record};
-use super::steps::StepClock;
-use super::time_split::{Split, split};
-use super::world::World;
-use crate::error::{Error, Result};
-use crate::text_file;
-use crate::units::Gib;
+use super::noise::{Heat, Noise};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::Path;
-
-const FORMAT: u32 = 1;
-const MOST_MIB: u64 = 1024;
 
 /// Figures that are `None`, and lists, are empty where the profiler did not load.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -80,158 +66,14 @@ pub struct RankTotal {
     pub sent_to: Vec<(u32, u64, u64)>,
 }
 
-fn microseconds(seconds: f64) -> f64 {
-    (seconds * 1e6).round() / 1e6
-}
-
 impl RankTotal {
     /// In compute, communication, waiting and I/O.
     pub fn seconds(&self) -> [f64; 4] {
         [self.compute_seconds, self.communication_seconds, self.waiting_seconds, self.io_seconds]
     }
-
-    fn of(record: Record, split: Split) -> Self {
-        let mut sent_to: Vec<_> =
-            record.peers.iter().map(|peer| (peer.rank as u32, peer.bytes, peer.messages)).collect();
-        sent_to.sort_unstable();
-        Self {
-            rank: record.header.rank,
-            host: record.host(),
-            compute_seconds: microseconds(split.compute),
-            communication_seconds: microseconds(split.communication),
-            waiting_seconds: microseconds(split.waiting),
-            io_seconds: microseconds(split.io),
-            peak_memory_bytes: record.header.peak_bytes,
-            sent_bytes: record.header.sent_bytes,
-            sent_to,
-        }
-    }
-}
-
-fn calls(world: &World) -> BTreeMap<String, CallTotal> {
-    let mut totals = BTreeMap::<_, CallTotal>::new();
-    for call in world.records.iter().flat_map(|record| &record.calls) {
-        let total = totals.entry(&call.name).or_default();
-        total.count = total.count.saturating_add(call.count);
-        total.bytes = total.bytes.saturating_add(call.bytes);
-        total.seconds += record::seconds(call.time);
-    }
-    let named = totals.into_iter().map(|(name, total)| {
-        (
-            format!("MPI_{}", record::text(name)),
-            CallTotal { seconds: microseconds(total.seconds), ..total },
-        )
-    });
-    named.collect()
-}
-
-fn message_sizes(world: &World) -> Vec<SizeClass> {
-    let class = |i: usize| SizeClass {
-        least_bytes: (1 << i) / 2,
-        most_bytes: (1 << i) - 1,
-        count: world
-            .records
-            .iter()
-            .fold(0, |sum, record| sum.saturating_add(record.header.sizes[i])),
-    };
-    (0..SIZE_CLASSES).map(class).filter(|class| class.count > 0).collect()
-}
-
-/// What all hosts sent to other hosts.
-fn bytes_between_hosts(world: &World) -> f64 {
-    let host_of = |rank: u64| {
-        let place = world.records.binary_search_by_key(&rank, |record| record.header.rank.into());
-        place.ok().map(|i| world.host_of[i])
-    };
-    let hosts = world.hosts.len() as f64;
-    let of_rank = |(record, host): (&Record, &usize)| {
-        let sum = |is_wanted: &dyn Fn(u64) -> bool| -> f64 {
-            record
-                .peers
-                .iter()
-                .filter(|peer| is_wanted(peer.rank))
-                .map(|peer| peer.bytes as f64)
-                .sum()
-        };
-        let unlisted = record.header.sent_bytes as f64 - sum(&|_| true);
-        // A collective needs to take about one copy out of each host.
-        let unrouted = record.header.unrouted_bytes as f64 * hosts / world.records.len() as f64;
-        sum(&|rank| host_of(rank) != Some(*host)) + (unlisted + unrouted) * (1.0 - hosts.recip())
-    };
-    world.records.iter().zip(&world.host_of).map(of_rank).sum()
-}
-
-fn digest(world: &World, splits: &[Split], noise_fraction: f64) -> Digest {
-    let sum = |of: fn(&Record) -> f64| world.records.iter().map(of).sum::<f64>();
-    let (seconds, all_seconds) = (world.seconds(), sum(Record::seconds));
-    let fraction = |of: fn(&Split) -> f64| Some(splits.iter().map(of).sum::<f64>() / all_seconds);
-    let messages = sum(|own| own.header.sizes.iter().map(|count| *count as f64).sum());
-    let bytes = sum(|own| own.header.sent_bytes as f64 + own.header.unrouted_bytes as f64);
-    let peaks =
-        world.records.iter().map(|record| record.header.peak_bytes as f64 / Gib(1.0).bytes());
-    let is_whole = world.records.len() == world.ranks() as usize;
-    Digest {
-        profiled_seconds: Some(seconds),
-        mpi_fraction: fraction(|own| own.communication + own.waiting),
-        wait_fraction: fraction(|own| own.waiting),
-        io_fraction: fraction(|own| own.io),
-        messages_per_second: Some(messages / all_seconds),
-        message_bytes: (messages > 0.0).then(|| bytes / messages),
-        network_bytes_per_second: Some(
-            bytes_between_hosts(world) / world.hosts.len() as f64 / seconds,
-        ),
-        rank_memory_gib: peaks.reduce(f64::max),
-        total_memory_gib: is_whole.then(|| {
-            world.hosts.iter().map(|host| host.peak_bytes).sum::<f64>() / Gib(1.0).bytes()
-        }),
-        noise_fraction: Some(noise_fraction),
-    }
-}
-
-fn notes(world: &World) -> Vec<String> {
-    let (reported, ranks, others) = (world.records.len(), world.ranks() as usize, world.other_jobs);
-    let notes = [
-        (reported < ranks).then(|| {
-            format!("Only {reported} of {ranks} ranks left a record; the others' hosts must share the folder, and be of the same platform.")
-        }),
-        (!world.has_finished()).then(|| "The job did not reach MPI_Finalize, so its last moments may be missing.".to_owned()),
-        world.has_listeners().then(|| "Other threads than the main one spent most of the time in MPI, and the rest may have computed meanwhile.".to_owned()),
-        (others > 0).then(|| match ranks {
-            1 => format!("{} separate jobs of one rank ran, as when the launcher is not of the program's MPI. This is the longest.", others + 1),
-            _ => format!("{} MPI jobs ran. This is the longest.", others + 1),
-        }),
-    ];
-    notes.into_iter().flatten().collect()
 }
 
 impl Profile {
-    pub fn of(world: World) -> Self {
-        let (findings, splits) = (Findings::of(&world), split(&world));
-        let computing = splits.iter().map(|split| split.compute);
-        let mean = computing.clone().sum::<f64>() / splits.len() as f64;
-        let step = StepClock::of(&world).map(|clock| {
-            let (count, seconds) = (clock.count(), clock.pace(f64::MAX));
-            Step { count, seconds, fraction: (count as f64 * seconds / world.seconds()).min(1.0) }
-        });
-        let mut profile = Self {
-            ranks: Some(world.ranks()),
-            has_finished: world.has_finished(),
-            digest: digest(&world, &splits, findings.lost_share()),
-            imbalance: (mean > 0.0).then(|| computing.fold(mean, f64::max) / mean - 1.0),
-            step,
-            notes: notes(&world),
-            calls: calls(&world),
-            message_sizes: message_sizes(&world),
-            heat: findings.heat(),
-            noise: { findings }.noise,
-            ..Self::default()
-        };
-        profile.limits = limits::in_words(&profile.digest, profile.imbalance, &world, &splits);
-        let ranks = world.records.into_iter().zip(splits);
-        profile.by_rank = ranks.map(|(record, split)| RankTotal::of(record, split)).collect();
-        profile
-    }
-
     /// For a run whose ranks left no records.
     pub fn timing_alone(has_library: bool) -> Self {
         let cause = match has_library {
@@ -243,42 +85,6 @@ impl Profile {
             }
         };
         Self { notes: vec![format!("The run was only timed: {cause}.")], ..Self::default() }
-    }
-
-    /// From a folder of ranks' records, or from JSON that `mpick profile` wrote.
-    pub fn read(path: &Path) -> Result<Self> {
-        let profile = Self::read_unchecked(path)?;
-        let damaged = |fault| format!("this profile is damaged ({fault}); profile the job again");
-        faults::first(&profile)
-            .map_or(Ok(profile), |fault| Err(Error::in_file(path, damaged(fault))))
-    }
-
-    fn read_unchecked(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-        if path.is_dir() {
-            let world = World::read(path).or_else(|| World::read(&path.join(super::IN_A_RUN)));
-            let cause = "this folder has no ranks' records; name a probe's, or one that `mpick profile --keep` made";
-            return world.map(Self::of).ok_or_else(|| Error::in_file(path, cause));
-        }
-        let text = text_file::read(path, MOST_MIB)?;
-        let foreign = |cause| {
-            Error::in_file(
-                path,
-                format!(
-                    "this is not a profile ({cause}); `mpick profile --output FILE.json` writes one"
-                ),
-            )
-        };
-        match serde_json::from_str::<Version>(&text).map_err(foreign)?.format {
-            FORMAT => serde_json::from_str(&text).map_err(foreign),
-            other => Err(Error::in_file(
-                path,
-                format!("a newer mpick wrote this profile (format {other}); upgrade mpick"),
-            )),
-        }
     }
 
     pub fn worst_noise_first(&self) -> Vec<&Noise> {

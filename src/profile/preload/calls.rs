@@ -3,7 +3,8 @@
 //! Each is exported under its `MPI_` and its `PMPI_` name, since the Fortran bindings of every MPI end
 //! in one or the other. Each name leads on to the next library's, so other tools keep working.
 
-use crate::intercept::{self, Entry, Kind::*, Name};
+use crate::entry::{Entry, Kind::*};
+use crate::intercept::{self, Name};
 use crate::os::text;
 use crate::payload::{Payload, Payload::*, Shares::*};
 use crate::symbols::{Arguments, Function, Word};

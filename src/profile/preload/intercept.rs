@@ -1,6 +1,7 @@
 //! The way of every call through the library: on to MPI, and then into the rank's record.
 
 use crate::clock::{Clock, Moment};
+use crate::entry::Entry;
 use crate::mpi::Abi;
 use crate::os::{self, text};
 use crate::payload::{self, Payload};
@@ -8,36 +9,12 @@ use crate::recorder::{Event, Recorder};
 use crate::symbols::{Arguments, Function, Word};
 use core::ptr::addr_of_mut;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicUsize};
+use core::sync::atomic::AtomicBool;
 
 /// `MPI_ERR_COUNT`, in every interface.
 const REFUSED: i32 = 2;
 /// A thread that holds a lock of MPI's must not wait for ever on one that wants that lock.
 const PATIENCE: u32 = 1_000_000;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// No rank leaves it before all have come.
-    Meeting,
-    /// Is called until something has happened.
-    Poll,
-    File,
-    Other,
-}
-
-pub struct Entry {
-    pub name: &'static str,
-    pub kind: Kind,
-    payload: Payload,
-    /// Its place in the record, from 1, once it has been called.
-    pub place: AtomicUsize,
-}
-
-impl Entry {
-    pub const fn new(name: &'static str, kind: Kind, payload: Payload) -> Self {
-        Self { name, kind, payload, place: AtomicUsize::new(0) }
-    }
-}
 
 /// One of the names that a call is exported under.
 pub struct Name {

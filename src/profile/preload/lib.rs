@@ -7,6 +7,7 @@
 
 mod calls;
 mod clock;
+mod entry;
 mod format;
 mod intercept;
 mod mpi;

@@ -1,8 +1,8 @@
 //! One rank's record: adding a call to it, and saving it.
 
 use crate::clock::{self, Clock};
+use crate::entry::{Entry, Kind};
 use crate::format::{Call, Header, MAGIC, MOST_CALLS, MOST_PEERS, Peer, size_class};
-use crate::intercept::{Entry, Kind};
 use crate::mpi::{self, Abi};
 use crate::os::{self, text};
 use crate::peers::Peers;

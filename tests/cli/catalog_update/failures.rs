@@ -98,7 +98,7 @@ fn a_damaged_or_later_stored_catalog_is_named_and_kept() {
     for (text, message) in [
         (cut(&sound, 9), "catalog.json: it is damaged"),
         (sound.replace("\"vcpus\":2", "\"vcpus\":0"), "it is damaged (c5.large"),
-        (json!({"format": 2}).to_string(), "needs a newer mpick"),
+        (json!({"format": 2}).to_string(), "upgrade mpick"),
     ] {
         sandbox.write(STORED, &text);
         sandbox.refuses("plan", 2, message);
