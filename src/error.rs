@@ -69,7 +69,7 @@ impl Error {
     }
 
     pub fn in_file(path: &Path, cause: impl Display) -> Self {
-        Self::bad_input(format!("{}: {cause}", path.display()))
+        Self::bad_input(format!("{}: {}", path.display(), shortened(&cause.to_string())))
     }
 
     pub fn followed_by(self, line: &str) -> Self {
@@ -89,11 +89,23 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Without the middle of a message that quotes a huge value. Its remedy is at its end.
+pub(crate) fn shortened(cause: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 1000;
+    let mut starts = cause.char_indices().map(|(start, _)| start);
+    match (starts.nth(KEPT_AT_EACH_END), starts.nth_back(KEPT_AT_EACH_END)) {
+        (Some(head), Some(tail)) => format!("{}...{}", &cause[..head], &cause[tail..]),
+        _ => cause.to_owned(),
+    }
+}
+
 /// " (did you mean `x`?)" when one of `known` is close to `typed`, else nothing.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let typed = typed.to_lowercase();
     known
         .into_iter()
+        // Comparing costs the product of the lengths, and these could not be close.
+        .filter(|name| typed.len() <= 4 * name.len())
         .map(|name| (strsim::normalized_damerau_levenshtein(&typed, &name.to_lowercase()), name))
         .filter(|(likeness, _)| *likeness >= 0.78)
         .max_by(|a, b| a.0.total_cmp(&b.0))

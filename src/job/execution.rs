@@ -2,6 +2,7 @@
 //!
 //! A launch keeps a copy of these settings in the store, so a field may be added but not renamed.
 
+use super::values::{as_one, as_optional_one};
 use super::{Cloud, Spot};
 use crate::catalog::InstanceType;
 use crate::units::Seconds;
@@ -88,11 +89,15 @@ pub struct Timing {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Steps {
+    #[serde(deserialize_with = "as_one")]
     pub full: NonZeroU32,
+    #[serde(deserialize_with = "as_one")]
     pub probe: NonZeroU32,
     /// The first steps, which are slower than the rest.
+    #[serde(default, deserialize_with = "as_optional_one")]
     pub warm_up: Option<u32>,
     /// The steps after which the work repeats, as with output every so often.
+    #[serde(default, deserialize_with = "as_optional_one")]
     pub cycle: Option<NonZeroU32>,
     /// The steps are those that the profiler finds, and mpick ends a probe once it has made them.
     #[serde(default)]

@@ -16,7 +16,7 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// From 1.
     pub fn line(self, offset: usize) -> usize {
-        self.text[..offset].matches('\n').count() + 1
+        self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
     }
 
     pub fn at(self, offset: usize, cause: &str) -> Error {
@@ -29,7 +29,14 @@ impl Source<'_> {
     /// `starter` is the command that writes such a file.
     pub fn parse<T: DeserializeOwned>(self, starter: &str) -> Result<T, Error> {
         toml::from_str(self.text).map_err(|error| match error.span() {
-            Some(span) if span.end > 0 => self.at(span.start, error.message()),
+            Some(span) if span.end > 0 => {
+                let line = self.text.lines().nth(self.line(span.start) - 1).unwrap_or_default();
+                let hint = match line.contains(['\u{a0}', '“', '”', '‘', '’']) {
+                    true => "; if the line was pasted, type its spaces and quotes again",
+                    false => "",
+                };
+                self.at(span.start, &format!("{}{hint}", error.message()))
+            }
             _ => Error::in_file(
                 self.path,
                 format!("{}; `{starter}` writes an example", error.message()),
@@ -56,7 +63,11 @@ pub struct One<T>(pub T);
 
 impl<'de, T: FromStr<Err: std::fmt::Display>> Deserialize<'de> for One<T> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> std::result::Result<Self, D::Error> {
-        let words = words(Value::deserialize(source)?).map_err(D::Error::custom)?;
+        let words = match Value::deserialize(source)? {
+            // So that 2.5e8 is a count.
+            Value::Float(number) if number >= 1e3 => vec![number.to_string()],
+            value => words(value).map_err(D::Error::custom)?,
+        };
         words.join(",").parse().map(Self).map_err(D::Error::custom)
     }
 }
@@ -70,6 +81,19 @@ impl<'de, T: FromStr<Err: std::fmt::Display>> Deserialize<'de> for Many<T> {
         let items = words.iter().map(|word| word.parse().map_err(D::Error::custom));
         items.collect::<std::result::Result<_, _>>().map(Self)
     }
+}
+
+/// For a field that is also stored, and so cannot be a `One`.
+pub fn as_one<'de, D: Deserializer<'de>, T: FromStr<Err: std::fmt::Display>>(
+    source: D,
+) -> std::result::Result<T, D::Error> {
+    One::deserialize(source).map(|one| one.0)
+}
+
+pub fn as_optional_one<'de, D: Deserializer<'de>, T: FromStr<Err: std::fmt::Display>>(
+    source: D,
+) -> std::result::Result<Option<T>, D::Error> {
+    Option::deserialize(source).map(one)
 }
 
 pub fn one<T>(value: Option<One<T>>) -> Option<T> {

@@ -2,7 +2,8 @@
 
 use super::records::{Records, SEPARATORS};
 
-const MOST_TITLE_ROWS: usize = 50;
+pub const MOST_TITLE_ROWS: usize = 50;
+const MOST_BYTES_SEARCHED: usize = 1 << 20;
 
 /// A column that a reader looks for, under its own name or another usual one.
 #[derive(Clone, Debug)]
@@ -98,7 +99,8 @@ pub struct Header {
 /// The first row that has the required columns and at least two in all; failing that, the row that
 /// comes nearest.
 pub fn find_header(text: &str, columns: &[Column]) -> Option<Header> {
-    let mut nearest = None;
+    let end = (0..=MOST_BYTES_SEARCHED.min(text.len())).rfind(|end| text.is_char_boundary(*end))?;
+    let (text, mut nearest) = (&text[..end], None);
     for separator in SEPARATORS {
         for record in Records::split(text, separator, MOST_TITLE_ROWS).iter() {
             let (line, cells) = (record.line(), Vec::from_iter(record.cells().map(str::to_owned)));

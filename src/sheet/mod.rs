@@ -7,17 +7,24 @@ mod records;
 pub use header::{Column, squeeze, words};
 pub(crate) use number::DecimalMark;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shortened};
+use crate::figures::grouped;
 use crate::text_file;
-use header::{Header, Heading, find_header};
+use header::{Header, Heading, MOST_TITLE_ROWS, find_header};
 use records::{Record, Records, SEPARATORS};
 use std::path::{Path, PathBuf};
 
 const MOST_MIB: u64 = 64;
+const MOST_ROWS: usize = 5_000_000;
+/// As in a spreadsheet.
+const MOST_COLUMNS: usize = 16_384;
+/// A heading may be stored with every row.
+const MOST_HEADING_BYTES: usize = 1024;
 const MOST_PROBLEMS_SHOWN: usize = 20;
 const SUMMARY_WORDS: [&str; 9] =
     ["total", "totals", "subtotal", "grand", "sum", "average", "avg", "mean", "median"];
 const EMPTY_MARKS: [&str; 10] = ["", "-", "--", "–", "—", "n/a", "#n/a", "na", "null", "nan"];
+const UNITS_ROW: &str = "this row has no data; if it gives units, put them in the headings, such as `Time (min)` or `memory_gib`, and delete it";
 
 /// What is wrong with one row; the sheet adds the file and line.
 pub type RowResult<T> = std::result::Result<T, String>;
@@ -25,6 +32,8 @@ pub type RowResult<T> = std::result::Result<T, String>;
 pub struct Sheet {
     path: PathBuf,
     headings: Vec<String>,
+    /// Up to the last heading that is not empty.
+    width: usize,
     places: Vec<(String, usize)>,
     records: Records,
     mark: DecimalMark,
@@ -54,6 +63,15 @@ impl Sheet {
         };
         let forms = Heading::all_of(&headings);
         let at_header = |cause: String| Error::in_file(path, format!("line {line}: {cause}"));
+        if headings.len() > MOST_COLUMNS
+            || headings.iter().any(|own| own.len() > MOST_HEADING_BYTES)
+        {
+            return Err(at_header(format!(
+                "a header's limits are {} columns, and {} bytes for each; check that this is the table",
+                grouped(MOST_COLUMNS as f64),
+                grouped(MOST_HEADING_BYTES as f64)
+            )));
+        }
         let mut places = Vec::new();
         for column in columns {
             let name = column.wanted_heading();
@@ -74,10 +92,24 @@ impl Sheet {
                 }
             }
         }
-        let mut records = Records::split(text, separator, usize::MAX);
+        let mut records = Records::split(text, separator, MOST_TITLE_ROWS + MOST_ROWS + 1);
         records.retain(|record| record.line() > line);
-        let mut sheet =
-            Self { path: path.to_owned(), headings, places, records, mark: DecimalMark::Unknown };
+        if records.iter().len() > MOST_ROWS {
+            let limit = grouped(MOST_ROWS as f64);
+            return Err(Error::in_file(
+                path,
+                format!("it is over the limit of {limit} rows; split it"),
+            ));
+        }
+        let width = headings.iter().rposition(|own| !own.is_empty()).map_or(0, |last| last + 1);
+        let mut sheet = Self {
+            path: path.to_owned(),
+            headings,
+            width,
+            places,
+            records,
+            mark: DecimalMark::Unknown,
+        };
         sheet.drop_rows_without_data();
         let numeric = columns.iter().filter(|column| column.holds_numbers);
         let numeric: Vec<usize> = numeric.filter_map(|column| sheet.place(&column.name)).collect();
@@ -103,7 +135,7 @@ impl Sheet {
             let is_label = key.is_empty() || key == first;
             let is_rule = first.len() > 2 && first.chars().all(|c| "-=:`".contains(c));
             let is_header = record.cells().eq(self.headings.iter().map(String::as_str));
-            !(is_header || is_rule || is_label && (first.starts_with('#') || is_summary(first)))
+            !(is_header || is_rule || is_label && (is_comment(first) || is_summary(first)))
         });
         // A row typed with the wrong separator is one cell too, but it is not prose.
         let is_prose = |cell: &str| {
@@ -129,10 +161,12 @@ impl Sheet {
 
     /// The headings that no column claimed.
     pub fn other_headings(&self) -> impl Iterator<Item = (usize, &str)> {
-        let is_other = |(i, heading): &(usize, &String)| {
-            !heading.is_empty() && self.places.iter().all(|(_, place)| place != i)
-        };
-        self.headings.iter().enumerate().filter(is_other).map(|(i, heading)| (i, heading.as_str()))
+        let headings = self.headings.iter().map(String::as_str).enumerate();
+        headings.filter(|(place, _)| self.is_other(*place))
+    }
+
+    fn is_other(&self, place: usize) -> bool {
+        !self.headings[place].is_empty() && self.places.iter().all(|(_, own)| *own != place)
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
@@ -141,28 +175,44 @@ impl Sheet {
 
     /// Reads every row, or names the rows that cannot be read.
     pub fn read_rows<T>(&self, mut read: impl FnMut(Row<'_>) -> RowResult<T>) -> Result<Vec<T>> {
-        let (mut values, mut problems, mut hidden) = (Vec::new(), Vec::new(), 0);
-        for record in self.records.iter() {
+        let (mut values, mut problems) = (Vec::new(), Vec::new());
+        for (place, record) in self.records.iter().enumerate() {
             let row = Row { sheet: self, record, line: record.line() };
             match row.check_shape().and_then(|()| read(row)) {
                 Ok(value) => values.push(value),
-                Err(_) if problems.len() == MOST_PROBLEMS_SHOWN => hidden += 1,
+                // Finding what a misspelt name may mean is too slow for a million rows.
+                Err(_) if problems.len() == MOST_PROBLEMS_SHOWN => {
+                    problems.push(format!("and more rows, from line {}", row.line));
+                    break;
+                }
                 Err(cause) => {
-                    problems.push(format!("{}: line {}: {cause}", self.path.display(), row.line));
+                    let cause = if place == 0 && row.has_only_units() { UNITS_ROW } else { &cause };
+                    problems.push(format!(
+                        "{}: line {}: {}",
+                        self.path.display(),
+                        row.line,
+                        shortened(cause)
+                    ));
                 }
             }
         }
         if problems.is_empty() {
             return Ok(values);
         }
-        problems.extend((hidden > 0).then(|| format!("and {hidden} more rows")));
         Err(Error::bad_input(problems.join("\n")))
     }
 }
 
 impl<'a> Row<'a> {
+    fn has_only_units(self) -> bool {
+        let is_unit = |cell: &str| cell.len() <= 12 && !cell.contains(|c: char| c.is_numeric());
+        let key = self.sheet.places.first().and_then(|(_, place)| self.record.get(*place));
+        key.is_some_and(|key| key.is_empty() || key.starts_with(['(', '[']))
+            && self.record.cells().all(is_unit)
+    }
+
     fn check_shape(self) -> RowResult<()> {
-        let width = self.sheet.headings.iter().rposition(|h| !h.is_empty()).map_or(0, |i| i + 1);
+        let width = self.sheet.width;
         if self.record.cells().skip(self.sheet.headings.len()).any(|c| !c.is_empty()) {
             return Err(format!(
                 "it has {} cells under {width} headings; put quotes round a cell that holds the separator",
@@ -236,12 +286,20 @@ impl<'a> Row<'a> {
 
     /// The headings and cells that no column claimed.
     pub fn other_cells(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let cells = self
-            .sheet
-            .other_headings()
-            .filter_map(move |(i, heading)| Some((heading, self.record.get(i)?)));
-        cells.filter(|(_, cell)| !cell.is_empty()).map(|(heading, cell)| (heading, unguard(cell)))
+        let cells = self.sheet.headings.iter().zip(self.record.cells()).enumerate();
+        let others =
+            cells.filter(move |(place, (_, cell))| !cell.is_empty() && self.sheet.is_other(*place));
+        others.map(|(_, (heading, cell))| (heading.as_str(), unguard(cell)))
     }
+}
+
+/// A spreadsheet's errors, such as `#REF!` and `#N/A`, stand in rows of data.
+fn is_comment(cell: &str) -> bool {
+    let is_error = || {
+        let is_shouted = !cell.contains(|c: char| c.is_lowercase() || c == ' ');
+        is_shouted && cell.ends_with(['!', '?']) || ["#N/A", "#NV", "#N/D"].contains(&cell)
+    };
+    cell.starts_with('#') && !is_error()
 }
 
 fn is_one_of(words: &[&str], text: &str) -> bool {
@@ -302,5 +360,20 @@ mod tests {
     fn guarded_text_reads_back_unchanged() {
         let rows = read(&format!("name,seconds\n{},1\n", guard("=1+1"))).unwrap();
         assert_eq!(rows[0].1, "=1+1");
+    }
+
+    #[test]
+    fn a_spreadsheets_error_is_no_comment() {
+        for cell in ["#DIV/0!", "#NAME?", "#N/A", "#BEZUG!"] {
+            let error = read(&format!("seconds,name\n1,a\n{cell},\n2,b\n")).unwrap_err();
+            assert!(error.to_string().contains("line 3"), "{cell}");
+        }
+        assert_eq!(read("name,seconds\n# Again!\n#a,1\n####\nb,2\n").unwrap().len(), 1);
+    }
+
+    #[test]
+    fn a_row_of_units_is_refused_as_one() {
+        let message = read("name,seconds\n,min\na,1\n").unwrap_err().to_string();
+        assert!(message.contains("line 2: this row has no data; if it gives units"), "{message}");
     }
 }

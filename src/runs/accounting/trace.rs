@@ -148,10 +148,13 @@ impl Trace {
         let first = trace.jobs.first().map_or(0, |job| job.submit);
         trace.jobs.iter_mut().for_each(|job| job.submit -= first);
         match trace.jobs.last() {
-            None => Err(Error::bad_input(format!(
-                "the trace has no job that ran ({} skipped)",
-                trace.skipped
-            ))),
+            None => Err(Error::in_file(
+                paths.first().map_or(Path::new("trace"), AsRef::as_ref),
+                format!(
+                    "the trace has no job that ran ({} skipped); export a longer period",
+                    trace.skipped
+                ),
+            )),
             Some(last) if last.submit > MOST_SECONDS => Err(Error::bad_input(format!(
                 "the trace spans over {MOST_YEARS} years; give only files of one period and format"
             ))),
