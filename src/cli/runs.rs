@@ -132,6 +132,7 @@ fn with_ids(mut runs: Vec<StoredRun>, ids: &[i64]) -> Result<Vec<StoredRun>> {
             "no run has the id {id}, so none was forgotten; `mpick runs` lists them"
         )));
     }
+    let ids: HashSet<&i64> = ids.iter().collect();
     runs.retain(|own| ids.contains(&own.id));
     Ok(runs)
 }

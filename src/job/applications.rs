@@ -60,3 +60,8 @@ pub fn settings(command: &str, namelist: &str) -> Settings {
         _ => Vec::new(),
     }
 }
+
+pub fn app_of(command: &str) -> Option<String> {
+    let (_, quoted) = settings(command, "").into_iter().find(|(key, _)| *key == "app")?;
+    Some(quoted.trim_matches('"').to_owned())
+}

@@ -36,7 +36,7 @@ pub struct Fingerprint {
     inputs: BTreeMap<String, String>,
 }
 
-fn hex(hasher: Sha256) -> String {
+pub(crate) fn hex(hasher: Sha256) -> String {
     hasher.finalize()[..12].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -65,7 +65,9 @@ fn absorb(hasher: &mut Sha256, path: &Path, depth: usize) -> io::Result<()> {
 
 /// The words of a command that may name a file that it reads.
 fn possible_inputs(command: &str) -> Vec<String> {
-    let words = shlex::split(command).unwrap_or_default();
+    // A here-document may hold a quote that is never closed.
+    let loosely = || command.split_whitespace().map(|word| word.replace(['"', '\''], "")).collect();
+    let words = shlex::split(command).unwrap_or_else(loosely);
     let words: Vec<&str> = words.iter().flat_map(|word| word.splitn(2, '=')).collect();
     let writes = |flag: &str| {
         flag.ends_with('>')
@@ -83,9 +85,11 @@ fn possible_inputs(command: &str) -> Vec<String> {
 }
 
 impl Fingerprint {
-    /// Digests the declared inputs or, with none declared, the files that the command names.
-    pub fn take(command: &str, inputs: Option<&[String]>, folder: &Path) -> Result<Self> {
-        let mut named = possible_inputs(command);
+    /// Digests the declared inputs or, with none declared, the files that the commands name.
+    pub fn take(commands: &[&str], inputs: Option<&[String]>, folder: &Path) -> Result<Self> {
+        let mut named: Vec<_> = commands.iter().copied().flat_map(possible_inputs).collect();
+        named.sort();
+        named.dedup();
         named.retain(|name| folder.join(name).is_file());
         let mut digests = BTreeMap::new();
         for name in inputs.unwrap_or(&named) {
@@ -95,7 +99,8 @@ impl Fingerprint {
             })?;
             digests.insert(name.clone(), hex(hasher));
         }
-        let words = shlex::split(command).unwrap_or_else(|| vec![command.to_owned()]);
+        let command = commands.join(" ");
+        let words = shlex::split(&command).unwrap_or_else(|| vec![command]);
         Ok(Self { command: hex(Sha256::new_with_prefix(words.join("\0"))), inputs: digests })
     }
 
@@ -135,7 +140,7 @@ mod tests {
     fn inputs_count_but_outputs_and_spacing_do_not() {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
-        let take = |command| Fingerprint::take(command, None, folder.path()).unwrap();
+        let take = |command| Fingerprint::take(&[command], None, folder.path()).unwrap();
         write("in.melt", "run 100");
         write("record", "first");
         let before = take("lmp -in in.melt -log record");
@@ -148,5 +153,14 @@ mod tests {
         assert_eq!(take("./wrf.exe").change_since(&twelve_hours), Some("namelist.input"));
         write("in.melt", "run 200");
         assert_eq!(take("lmp -in in.melt -log record").change_since(&before), Some("in.melt"));
+    }
+
+    #[test]
+    fn a_lone_apostrophe_hides_no_input() {
+        let folder = tempfile::tempdir().unwrap();
+        ["my in", "mesh"].iter().for_each(|name| fs::write(folder.path().join(name), "").unwrap());
+        let commands = ["lmp -in 'my in'", "cat >note <<E\nit's\nE\nsplit \"mesh\""];
+        let inputs = Fingerprint::take(&commands, None, folder.path()).unwrap().inputs;
+        assert_eq!(Vec::from_iter(inputs.keys()), ["mesh", "my in"]);
     }
 }

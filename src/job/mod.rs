@@ -7,6 +7,7 @@ mod execution;
 mod factors;
 mod file;
 mod fingerprint;
+mod memory;
 mod rank_rule;
 mod starter;
 pub(crate) mod values;
@@ -18,14 +19,14 @@ pub use execution::{
 };
 pub use factors::Factors;
 pub use fingerprint::Fingerprint;
+pub(crate) use fingerprint::hex;
+pub use memory::{MeasuredMemory, MemoryCurve};
 pub use rank_rule::{RankRule, Shape, WrfGrid};
 pub use starter::starter_file;
 
 use crate::catalog::{Arch, Instructions, Market};
-use crate::configuration::{Configuration, Levels};
 use crate::units::{Cores, Dollars, DollarsPerHour, Gib, Seconds};
 use crate::worded::worded;
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 worded! {
@@ -71,8 +72,11 @@ impl Job {
     /// Digests what decides the job's work: its command, preparation, steps and inputs.
     pub fn fingerprint(&self, folder: &Path) -> crate::error::Result<Fingerprint> {
         let steps = self.execution.steps.map_or(String::new(), |steps| steps.full.to_string());
-        let text = format!("{} {} {steps}", self.command, self.execution.prepare);
-        Fingerprint::take(&text, self.inputs.as_deref(), folder)
+        Fingerprint::take(
+            &[&self.command, &self.execution.prepare, &steps],
+            self.inputs.as_deref(),
+            folder,
+        )
     }
 
     /// The same job on a case of another size, which needs memory in proportion.
@@ -80,6 +84,11 @@ impl Job {
         self.needs.memory_total =
             self.needs.memory_total * self.work_size.map_or(1.0, |own| work_size / own);
         self.work_size = Some(work_size);
+    }
+
+    /// The application, by the name that its logs give it where the program is a known one.
+    pub(crate) fn known_app(&self) -> Option<String> {
+        applications::app_of(&self.command).or_else(|| self.app.clone())
     }
 
     pub fn app_name(&self) -> Option<&str> {
@@ -176,60 +185,6 @@ pub struct Needs {
     pub crashes_on: Vec<String>,
     /// What profiles have shown, which holds beside what is declared.
     pub measured: Option<MeasuredMemory>,
-}
-
-/// The GiB of all ranks together, by their number.
-#[derive(Clone, Copy, Debug)]
-pub struct MemoryCurve {
-    pub per_rank: f64,
-    pub divided: f64,
-    /// The fewest and the most ranks that were measured.
-    pub span: [f64; 2],
-    /// The powers of the ranks that it follows below and above those.
-    pub exponents: [f64; 2],
-}
-
-impl MemoryCurve {
-    pub fn each(&self, ranks: u32) -> f64 {
-        let ranks = f64::from(ranks);
-        let nearest = ranks.clamp(self.span[0], self.span[1]);
-        let exponent = self.exponents[usize::from(ranks > nearest)];
-        (self.per_rank * nearest + self.divided) * (ranks / nearest).powf(exponent) / ranks
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct MeasuredMemory {
-    /// Lower bounds: by the mean rank, and by the largest.
-    pub all_ranks: Option<MemoryCurve>,
-    pub largest_rank: Option<MemoryCurve>,
-    /// An upper bound.
-    pub ample: Option<MemoryCurve>,
-    /// The levels of each factor that were measured. Another may need less, or more.
-    pub levels: BTreeMap<String, Vec<String>>,
-    /// Under 1 where the job has finished in less than the lower bounds.
-    pub trust: f64,
-}
-
-impl MeasuredMemory {
-    pub fn covers(&self, levels: &Levels) -> bool {
-        levels.iter().all(|(name, own)| self.levels.get(name).is_some_and(|all| all.contains(own)))
-    }
-
-    /// The least that the fullest node needs.
-    pub fn floor(&self, ranks: u32, ranks_per_node: u32) -> Gib {
-        let each = |curve: Option<MemoryCurve>| curve.map_or(0.0, |curve| curve.each(ranks));
-        let of_all = each(self.all_ranks) * f64::from(ranks_per_node);
-        Gib(of_all.max(each(self.largest_rank)) * self.trust)
-    }
-
-    pub fn surely_fits(&self, configuration: &Configuration, node: Gib) -> bool {
-        let ranks_per_node = f64::from(configuration.ranks_per_node());
-        self.covers(&configuration.factors)
-            && self
-                .ample
-                .is_some_and(|own| own.each(configuration.ranks) * ranks_per_node <= node.0)
-    }
 }
 
 #[derive(Clone, Debug, Default)]

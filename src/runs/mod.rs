@@ -4,10 +4,13 @@ mod accounting;
 mod bill;
 mod clusters;
 mod configurations_csv;
+pub(crate) mod import;
+mod intake;
 mod launches;
 mod logs;
 mod repeats;
 mod runs_csv;
+mod schema;
 mod store;
 mod time_column;
 
@@ -17,11 +20,11 @@ pub use configurations_csv::read_configurations;
 pub use launches::OpenLaunch;
 pub use logs::{Log, MOST_LOG_MIB, StepTimes};
 pub use runs_csv::{CsvOptions, RunsFile, parse_csv, read_csv};
-pub use store::{Intake, Store, StoredRun};
+pub use store::{Store, StoredRun};
 pub use time_column::ClockUnit;
 
 use crate::configuration::Configuration;
-use crate::job::{Factors, Fingerprint};
+use crate::job::{Factors, Fingerprint, Steps};
 use crate::sheet::squeeze;
 use crate::units::Seconds;
 use crate::worded::worded;
@@ -29,6 +32,8 @@ use std::collections::BTreeMap;
 
 /// The detail of a run whose ranks followed a map.
 pub const PLACED: &str = "ranks_placed";
+/// The detail that says how many of its job's steps a run made.
+const STEPS: &str = "steps";
 
 worded! {
     Status as "status" {
@@ -86,6 +91,20 @@ impl Run {
         };
         self.configuration.factors = factors.levels_of(said);
         self
+    }
+
+    fn steps_made(&self) -> Option<u32> {
+        self.details.get(STEPS)?.parse().ok()
+    }
+
+    /// Gives a run that was timed over only some of the job's steps the time of all, in proportion.
+    pub(crate) fn lengthen(&mut self, steps: Option<Steps>) {
+        let counts = self.steps_made().zip(steps).filter(|_| self.probe_share.is_none());
+        let share = counts.map(|(made, steps)| f64::from(made) / f64::from(steps.full.get()));
+        if let Some(share) = share.filter(|share| *share < 1.0 && self.status != Status::Failed) {
+            self.seconds = self.seconds.map(|seconds| Seconds(seconds.0 / share));
+            self.probe_share = Some(share);
+        }
     }
 
     pub fn is_placed(&self) -> bool {

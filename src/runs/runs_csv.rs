@@ -1,10 +1,11 @@
 //! Timings from a spreadsheet.
 
 use super::time_column::{ClockUnit, TimeColumn};
-use super::{Run, Status, configurations_csv};
+use super::{Run, STEPS, Status, configurations_csv};
 use crate::catalog::{Catalog, canonical_provider};
 use crate::error::{Error, Result};
-use crate::job::Factors;
+use crate::figures::count;
+use crate::job::{Factors, Job};
 use crate::profile::{Digest, NOISY_HOST};
 use crate::sheet::{Column, Row, RowResult, Sheet, squeeze};
 use std::path::Path;
@@ -40,8 +41,6 @@ const LISTING_COLUMNS: [&str; 4] = ["id", "changed", "source", "line"];
 
 pub struct RunsFile {
     pub runs: Vec<Run>,
-    /// The rows of runs that were cancelled or lost their node, which are passed over.
-    pub interrupted: usize,
     /// The headings that are kept only as details.
     pub other_columns: Vec<String>,
 }
@@ -55,6 +54,15 @@ pub struct CsvOptions {
     /// How much one run does, when the time column is a rate such as ns/day.
     pub rate_amount: Option<f64>,
     pub factors: Factors,
+    /// The job has `[steps]`, so a row may say how many of them it timed.
+    pub has_steps: bool,
+}
+
+impl CsvOptions {
+    pub fn of(job: &Job) -> Self {
+        let has_steps = job.execution.steps.is_some();
+        Self { factors: job.factors.clone(), has_steps, ..Self::default() }
+    }
 }
 
 fn columns(options: &CsvOptions) -> Result<Vec<Column>> {
@@ -76,6 +84,8 @@ fn columns(options: &CsvOptions) -> Result<Vec<Column>> {
         Column::optional(NOISY_HOST, &[]),
     ]);
     columns.extend(Digest::names().map(|name| Column::optional(name, &[]).of_numbers()));
+    let steps = Column::optional(STEPS, &["nsteps", "timesteps"]).of_numbers();
+    columns.extend(options.has_steps.then_some(steps));
     for (name, heading) in &options.columns {
         let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
         let column = columns.iter_mut().find(|column| column.name == *name).ok_or_else(|| {
@@ -130,10 +140,18 @@ fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> 
     let time = TimeColumn::new(heading, options.clock, options.rate_amount)
         .map_err(|cause| sheet.error(cause))?;
     let is_detail = |heading: &&str| !LISTING_COLUMNS.contains(heading);
+    let (mut interrupted, mut untimed) = (0, Vec::new());
     let rows = sheet.read_rows(|row| {
-        let Some(status) = status(row)? else { return Ok(None) };
+        let Some(status) = status(row)? else {
+            interrupted += 1;
+            return Ok(None);
+        };
         let (configuration, kind) =
             configurations_csv::configuration(row, catalog, &options.factors)?;
+        if status == Status::Ok && row.text("seconds").or(row.text("status")).is_none() {
+            untimed.push(row.line);
+            return Ok(None);
+        }
         let has_time = row
             .text("seconds")
             .is_none_or(|cell| status == Status::Ok || cell.parse::<Status>().is_err());
@@ -152,6 +170,7 @@ fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> 
             details: details
                 .map(|(heading, cell)| (heading.into(), cell.into()))
                 .chain(profile(row)?)
+                .chain(row.count(STEPS, u32::MAX)?.map(|made| (STEPS.into(), made.to_string())))
                 .collect(),
             source: path.display().to_string(),
             line: row.line,
@@ -159,11 +178,37 @@ fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> 
         }))
     })?;
     let other_columns = sheet.other_headings().map(|(_, heading)| heading).filter(is_detail);
-    Ok(RunsFile {
-        interrupted: rows.iter().filter(|row| row.is_none()).count(),
-        runs: rows.into_iter().flatten().collect(),
-        other_columns: other_columns.map(str::to_owned).collect(),
-    })
+    let runs: Vec<Run> = rows.into_iter().flatten().collect();
+    if let [first, rest @ ..] = untimed.as_slice() {
+        if runs.is_empty() {
+            return Err(
+                sheet.error(format!("no row has a time; fill in `{heading}` for those that ran"))
+            );
+        }
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        log::warn!(
+            "{}: passed over line {first}{more} with no time; for a run that failed, set the status to failed",
+            path.display()
+        );
+    }
+    warn_of_interrupted(path, interrupted);
+    Ok(RunsFile { runs, other_columns: other_columns.map(str::to_owned).collect() })
+}
+
+pub(super) fn warn_of_interrupted(path: &Path, runs: usize) {
+    if runs > 0 {
+        log::warn!(
+            "{}: passed over {}: cancelled, never started, lost with a node or not ended",
+            path.display(),
+            count(runs, "run")
+        );
+    }
+}
+
+/// Whether the start of a file has the header of a runs file.
+pub(super) fn has_header(head: &str, options: &CsvOptions) -> Result<bool> {
+    Ok(Sheet::parse(head, Path::new(""), &columns(options)?).is_ok())
 }
 
 /// Reads all of a file's runs, or none.

@@ -1,70 +1,27 @@
 //! The SQLite file that keeps a user's runs. Every change is one transaction.
 
-use super::{Run, repeats};
-use crate::configuration::Configuration;
+use super::Run;
+use super::schema::{APPLICATION_ID, MIGRATIONS};
+use crate::configuration::{Configuration, MOST_NODES, MOST_RANKS};
 use crate::error::{Error, Result};
-use crate::job::{Fingerprint, Job};
+use crate::job::Fingerprint;
 use crate::units::Seconds;
-use rusqlite::{Connection, OpenFlags, Row, TransactionBehavior, params, types::Type};
+use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior, params, types::Type};
 use serde::Serialize;
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// "mpck", so that another program's database is never taken for a store.
-const APPLICATION_ID: i32 = 0x6d70_636b;
 const PATIENCE: Duration = Duration::from_secs(60);
-/// Each statement opens the table, its index and its sequence, which costs as much as a row.
-const ROWS_PER_STATEMENT: usize = 1024;
+/// Looking a larger store over would slow every answer, so that waits until it is to be changed.
+const MOST_BYTES_CHECKED_AT_ONCE: u64 = 4 << 20;
+const LEAST_PAGE_BYTES: u64 = 512;
 
-/// Step `n` takes a store from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: [&str; 3] = [
-    "
-    CREATE TABLE runs (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        workload TEXT NOT NULL,
-        app TEXT,
-        provider TEXT NOT NULL,
-        instance_type TEXT NOT NULL,
-        nodes INTEGER NOT NULL CHECK (nodes > 0),
-        ranks INTEGER NOT NULL CHECK (ranks > 0),
-        factors TEXT NOT NULL,
-        seconds REAL CHECK (seconds > 0),
-        status TEXT NOT NULL CHECK (status <> 'ok' OR seconds IS NOT NULL),
-        work_size REAL CHECK (work_size > 0),
-        fingerprint TEXT,
-        details TEXT NOT NULL,
-        source TEXT NOT NULL,
-        line INTEGER NOT NULL,
-        stored_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))
-    ) STRICT;
-    CREATE INDEX runs_of_workload ON runs (workload);",
-    "
-    ALTER TABLE runs ADD COLUMN failure TEXT;
-    ALTER TABLE runs ADD COLUMN probe_share REAL;
-    ALTER TABLE runs ADD COLUMN origin TEXT;
-    DROP INDEX runs_of_workload;
-    CREATE UNIQUE INDEX runs_of_workload ON runs (workload, origin);
-    CREATE TABLE launches (
-        token TEXT PRIMARY KEY,
-        workload TEXT NOT NULL,
-        task TEXT NOT NULL,
-        is_started INTEGER NOT NULL DEFAULT 0
-    ) STRICT;",
-    "
-    CREATE TABLE clusters (
-        id TEXT PRIMARY KEY,
-        workload TEXT NOT NULL,
-        record TEXT NOT NULL,
-        is_open INTEGER NOT NULL
-    ) STRICT;",
-];
-
-const RUNS_OF_ONE: &str = "SELECT * FROM runs WHERE workload = ? ORDER BY id";
+pub(super) const RUNS_OF_ONE: &str = "SELECT * FROM runs WHERE workload = ? ORDER BY id";
 
 pub struct Store {
     connection: Connection,
     path: PathBuf,
+    is_checked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +34,7 @@ fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("strings and numbers can be written as JSON")
 }
 
-fn stored_run(row: &Row) -> rusqlite::Result<StoredRun> {
+pub(super) fn stored_run(row: &Row) -> rusqlite::Result<StoredRun> {
     let damaged =
         |cause: String| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, cause.into());
     let map = |column| {
@@ -111,6 +68,9 @@ fn stored_run(row: &Row) -> rusqlite::Result<StoredRun> {
         source: row.get("source")?,
         line: row.get::<_, i64>("line")? as u64,
     };
+    if run.configuration.nodes > MOST_NODES || run.configuration.ranks > MOST_RANKS {
+        return Err(damaged("a run has too many nodes or ranks".to_owned()));
+    }
     Ok(StoredRun { id: row.get("id")?, run })
 }
 
@@ -159,44 +119,21 @@ pub(super) fn insert(connection: &Connection, runs: &[Run]) -> rusqlite::Result<
     insert.raw_execute()
 }
 
-/// An import under way. Every run must name its workload.
-pub struct Intake<'a> {
-    connection: &'a Connection,
-    path: &'a Path,
-    job: Option<&'a Job>,
-    pending: Vec<Run>,
-    added: usize,
-}
-
-impl Intake<'_> {
-    /// For a run that has an origin, or is known to be new.
-    pub fn add(&mut self, mut run: Run) -> Result<()> {
-        let job = self.job.filter(|job| run.workload.as_ref() == Some(&job.name));
-        run.work_size = run.work_size.or(job.and_then(|job| job.work_size));
-        self.pending.push(run);
-        if self.pending.len() < ROWS_PER_STATEMENT { Ok(()) } else { self.flush() }
+fn format_of(connection: &Connection, path: &Path) -> Result<usize> {
+    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+                 FROM pragma_application_id, pragma_user_version";
+    let (application, format, tables): (i32, u32, u32) = connection
+        .query_row(query, [], |row| row.try_into())
+        .map_err(|cause| failure(path, &cause))?;
+    if application != APPLICATION_ID && tables > 0 {
+        let cause = "this database is not an mpick store; name another with --store";
+        return Err(Error::in_file(path, cause));
     }
-
-    fn flush(&mut self) -> Result<()> {
-        let added = insert(self.connection, &self.pending);
-        self.added += added.map_err(|cause| failure(self.path, &cause))?;
-        self.pending.clear();
-        Ok(())
+    if format as usize > MIGRATIONS.len() {
+        let cause = format!("a newer mpick wrote this store (format {format}); upgrade mpick");
+        return Err(Error::in_file(path, cause));
     }
-
-    /// Adds those of a file's runs that are not stored yet.
-    pub fn add_new(&mut self, runs: &[Run]) -> Result<()> {
-        self.flush()?;
-        let names: BTreeSet<_> = runs.iter().map(|run| &run.workload).collect();
-        let stored = names.into_iter().try_fold(Vec::new(), |mut stored, name| {
-            for own in self.connection.prepare_cached(RUNS_OF_ONE)?.query_map([name], stored_run)? {
-                stored.push(own?.run);
-            }
-            Ok(stored)
-        });
-        let stored = stored.map_err(|cause| failure(self.path, &cause))?;
-        repeats::not_among(runs, &stored).into_iter().try_for_each(|run| self.add(run.clone()))
-    }
+    Ok(format as usize)
 }
 
 impl Store {
@@ -208,8 +145,22 @@ impl Store {
         }
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
         let connection = Connection::open_with_flags(path, flags).map_err(|e| failure(path, &e))?;
-        let mut store = Self { connection, path: path.to_owned() };
-        store.migrate()?;
+        let mut store = Self { connection, path: path.to_owned(), is_checked: false };
+        let sql = |cause| failure(path, &cause);
+        store.connection.busy_timeout(PATIENCE).map_err(sql)?;
+        // A statement of many rows keeps a journal, which would otherwise go to a file.
+        store.connection.pragma_update(None, "temp_store", "memory").map_err(sql)?;
+        let format = format_of(&store.connection, path)?;
+        let bytes = path.metadata().map_or(0, |file| file.len());
+        if !bytes.is_multiple_of(LEAST_PAGE_BYTES) {
+            return Err(failure(path, &"it is cut short"));
+        }
+        if bytes <= MOST_BYTES_CHECKED_AT_ONCE {
+            store.check("integrity_check")?;
+        }
+        if format < MIGRATIONS.len() {
+            store.migrate()?;
+        }
         Ok(store)
     }
 
@@ -222,37 +173,28 @@ impl Store {
         &self.path
     }
 
-    fn migrate(&mut self) -> Result<()> {
-        let path = &self.path;
-        let sql = |cause: rusqlite::Error| failure(path, &cause);
-        let format_of = |connection: &Connection| {
-            let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-                         FROM pragma_application_id, pragma_user_version";
-            let (application, format, tables): (i32, u32, u32) =
-                connection.query_row(query, [], |row| row.try_into()).map_err(sql)?;
-            if application != APPLICATION_ID && tables > 0 {
-                let cause = "this database is not an mpick store; name another with --store";
-                return Err(Error::in_file(path, cause));
-            }
-            if format as usize > MIGRATIONS.len() {
-                let cause =
-                    format!("a newer mpick wrote this store (format {format}); upgrade mpick");
-                return Err(Error::in_file(path, cause));
-            }
-            Ok(format as usize)
-        };
-        self.connection.busy_timeout(PATIENCE).map_err(sql)?;
-        // A statement of many rows keeps a journal, which would otherwise go to a file.
-        self.connection.pragma_update(None, "temp_store", "memory").map_err(sql)?;
-        if format_of(&self.connection)? == MIGRATIONS.len() {
-            return Ok(());
+    fn check(&mut self, pragma: &str) -> Result<()> {
+        let verdicts: Vec<String> =
+            self.select(&format!("PRAGMA {pragma}(1)"), [], |row| row.get(0))?;
+        self.is_checked = verdicts == ["ok"];
+        self.is_checked.then_some(()).ok_or_else(|| failure(&self.path, &"it is damaged"))
+    }
+
+    /// Writing to a damaged store could lose what is still to be saved of it.
+    pub(super) fn begin_change(&mut self) -> Result<Transaction<'_>> {
+        if !self.is_checked {
+            self.check("quick_check")?;
         }
-        let change = self
-            .connection
-            .transaction_with_behavior(TransactionBehavior::Immediate)
-            .map_err(sql)?;
+        let change = self.connection.transaction_with_behavior(TransactionBehavior::Immediate);
+        change.map_err(|cause| failure(&self.path, &cause))
+    }
+
+    fn migrate(&mut self) -> Result<()> {
+        let path = &self.path.clone();
+        let sql = |cause: rusqlite::Error| failure(path, &cause);
+        let change = self.begin_change()?;
         // Another process may have migrated it while this one waited for the lock.
-        for step in &MIGRATIONS[format_of(&change)?..] {
+        for step in &MIGRATIONS[format_of(&change, path)?..] {
             change.execute_batch(step).map_err(sql)?;
         }
         change.pragma_update(None, "application_id", APPLICATION_ID).map_err(sql)?;
@@ -264,31 +206,9 @@ impl Store {
         &mut self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        let change = self.connection.transaction_with_behavior(TransactionBehavior::Immediate);
-        let outcome = change.and_then(|change| {
-            let outcome = work(&change)?;
-            change.commit().map(|()| outcome)
-        });
+        let change = self.begin_change()?;
+        let outcome = work(&change).and_then(|outcome| change.commit().map(|()| outcome));
         outcome.map_err(|cause| failure(&self.path, &cause))
-    }
-
-    /// Stores all that `read` puts into the intake, or nothing if it fails. Runs of `job` that give
-    /// no size of their own get the job's. Returns the number of runs that were new.
-    pub fn import(
-        &mut self,
-        job: Option<&Job>,
-        read: impl FnOnce(&mut Intake) -> Result<()>,
-    ) -> Result<usize> {
-        let (path, behaviour) = (&self.path, TransactionBehavior::Immediate);
-        let change = self
-            .connection
-            .transaction_with_behavior(behaviour)
-            .map_err(|cause| failure(path, &cause))?;
-        let mut intake = Intake { connection: &change, path, job, pending: Vec::new(), added: 0 };
-        read(&mut intake)?;
-        intake.flush()?;
-        let added = intake.added;
-        change.commit().map(|()| added).map_err(|cause| failure(path, &cause))
     }
 
     pub(super) fn select<T>(
@@ -347,7 +267,7 @@ impl Store {
     }
 }
 
-fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
+pub(super) fn failure(path: &Path, cause: &dyn std::fmt::Display) -> Error {
     let remedy = "nothing was changed; restore it from a backup, or name another with --store";
     Error::in_file(path, format!("cannot use the store ({cause}); {remedy}"))
 }

@@ -5,7 +5,7 @@ use crate::sheet::{self, Row, RowResult};
 use crate::units::Seconds;
 use crate::worded::worded;
 
-const LONGEST: Seconds = Seconds(1e9);
+pub const LONGEST: Seconds = Seconds(1e9);
 const SHORTEST: Seconds = Seconds(1e-6);
 
 worded! {

@@ -1,18 +1,17 @@
 //! What `plan` and `recommend` are asked: the job under its flags, its runs and its candidates.
 
 use super::example::Example;
-use super::output::{self, FormatArg, count};
+use super::output::{self, FormatArg};
 use super::overrides::{GoalArgs, SearchArgs};
 use super::workspace::{CatalogArg, JobArg, JobFile, StoreArg, read_model};
 use crate::advice::{Advisor, Evidence, Knowledge};
 use crate::catalog::{Catalog, LOCAL};
-use crate::error::{Error, Result, did_you_mean};
+use crate::error::{Error, Result};
 use crate::job::{BackendName, Fingerprint, Job};
 use crate::model::{Experience, Model, Past};
 use crate::runs::{self, CsvOptions, Run, Store};
 use crate::space::Space;
 use crate::training;
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// Of the user's other jobs, this many of the most recent help a new one.
@@ -71,32 +70,6 @@ pub struct Question {
     pub runs_file: Option<PathBuf>,
     among: Option<PathBuf>,
     seed: u64,
-}
-
-/// The runs of one workload out of a file that may hold several.
-pub fn runs_of_one(
-    mut runs: Vec<Run>,
-    wanted: Option<&str>,
-    job: &str,
-    path: &Path,
-) -> Result<Vec<Run>> {
-    let names: BTreeSet<&str> = runs.iter().filter_map(|run| run.workload.as_deref()).collect();
-    if names.is_empty() || names.len() == 1 && wanted.is_none() {
-        return Ok(runs);
-    }
-    let name = wanted.unwrap_or(job);
-    if !names.contains(name) {
-        let hint = did_you_mean(name, names.iter().copied());
-        let some: Vec<&str> = names.iter().copied().take(8).collect();
-        let cause = format!(
-            "it holds runs of {}, such as {}; choose one with --workload{hint}",
-            count(names.len(), "workload"),
-            some.join(", ")
-        );
-        return Err(Error::in_file(path, cause));
-    }
-    runs.retain(|run| run.workload.as_deref() == Some(name));
-    Ok(runs)
 }
 
 /// The job's stored runs. Those that were stored before the job had a file are taken to be of the
@@ -214,14 +187,15 @@ impl QuestionArgs {
         job.execution.backend = self.backend.or(job.execution.backend);
         adjust(&mut job);
         keep_to_backend(&mut job, &mut catalog)?;
-        let options = CsvOptions { factors: job.factors.clone(), ..CsvOptions::default() };
+        let options = CsvOptions::of(&job);
         let (mut runs, mut today, mut others) = (Vec::new(), None, None);
         job.name = self.workload.clone().unwrap_or(job.name);
         if let Some(example) = self.example {
             runs = runs::parse_csv(example.runs(), &catalog, &options)?;
         } else if let Some(path) = &self.runs {
             runs = runs::read_csv(path, &catalog, &options)?.runs;
-            runs = runs_of_one(runs, self.workload.as_deref(), &job.name, path)?;
+            runs = runs::import::runs_of_one(runs, self.workload.as_deref(), &job.name, path)?;
+            runs.iter_mut().for_each(|run| run.lengthen(job.execution.steps));
             let is_export = runs.iter().any(|run| run.fingerprint.is_some());
             today = file.as_ref().filter(|_| is_export).map(JobFile::fingerprint).transpose()?;
         } else if let Some(mut store) = Store::open_existing(&self.store.path()?)? {

@@ -5,10 +5,13 @@ use crate::cli::common::workspace::{CatalogArg, JobArg, StoreArg};
 use crate::cli::runs::{RunRecord, print_runs};
 use crate::error::Result;
 use crate::job::Job;
+use crate::runs::import::Source;
 use crate::runs::{Run, Store};
-use sources::{Source, SourceArgs};
+use sources::SourceArgs;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+
+const MOST_LOGS_SHOWN: usize = 12;
 
 /// Store timings from CSV files, programs' logs and schedulers' records
 #[derive(clap::Args)]
@@ -72,21 +75,47 @@ impl Tally {
     }
 }
 
+/// Says how the files were read, where the runs alone would not show a mistake.
+fn tell_readings(files: &[PathBuf], sources: &[Source]) {
+    let mut logs = 0;
+    for (path, source) in files.iter().map(|path| path.display()).zip(sources) {
+        match source {
+            Source::Sheet(file) if !file.other_columns.is_empty() => output::tell(&format!(
+                "note: {path}: these columns are kept as details, and do not affect the ranking: {}",
+                file.other_columns.join(", ")
+            )),
+            Source::Log(_, reading) => {
+                logs += 1;
+                if logs <= MOST_LOGS_SHOWN {
+                    output::tell(&format!("note: {path}: {reading}"));
+                }
+            }
+            _ => {}
+        }
+    }
+    if logs > MOST_LOGS_SHOWN {
+        output::tell(&format!("note: and {}", count(logs - MOST_LOGS_SHOWN, "more log")));
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         let file =
             self.job.load()?.filter(|file| self.job.covers(file, self.sources.workload.as_deref()));
         let job = file.as_ref().map(|file| &file.job);
         let catalog = self.catalog.load(job)?;
-        let reader = self.sources.reader(&catalog, file.as_ref())?;
+        let importer = self.sources.importer(&catalog, file.as_ref())?;
         let sources =
-            self.files.iter().map(|path| reader.open(path)).collect::<Result<Vec<_>>>()?;
+            self.files.iter().map(|path| importer.open(path)).collect::<Result<Vec<_>>>()?;
+        self.sources.warn_of_unused_flags(&sources);
+        tell_readings(&self.files, &sources);
         if self.dry_run {
             let mut all = Vec::new();
             for source in sources {
                 match source {
-                    Source::Read(runs) => all.extend(runs),
-                    Source::Records(path, format) => reader.stream(path, format, &mut |run| {
+                    Source::Sheet(file) => all.extend(file.runs),
+                    Source::Log(run, _) => all.push(*run),
+                    Source::Records(path, format) => importer.stream(path, format, &mut |run| {
                         all.push(run);
                         Ok(())
                     })?,
@@ -99,12 +128,16 @@ impl Args {
         }
         let mut tally = Tally::default();
         let added = Store::open(&self.store.path()?)?.import(job, |intake| {
-            sources.iter().try_for_each(|source| match source {
-                Source::Read(runs) => {
-                    runs.iter().for_each(|run| tally.count(run));
-                    intake.add_new(runs)
+            sources.into_iter().try_for_each(|source| match source {
+                Source::Sheet(file) => {
+                    file.runs.iter().for_each(|run| tally.count(run));
+                    intake.add_new(file.runs)
                 }
-                Source::Records(path, format) => reader.stream(path, *format, &mut |run| {
+                Source::Log(run, _) => {
+                    tally.count(&run);
+                    intake.add_new(vec![*run])
+                }
+                Source::Records(path, format) => importer.stream(path, format, &mut |run| {
                     tally.count(&run);
                     intake.add(run)
                 }),

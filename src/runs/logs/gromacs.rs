@@ -22,10 +22,14 @@ pub fn read(text: &str, _: &Timing) -> Option<Result<Log, String>> {
         .zip(steps)
         .map(|(timed, steps)| timed / (steps - reset.unwrap_or(0.0)))
         .filter(|s| s.is_finite() && *s > 0.0);
+    let last_part = &text[text.rfind("Started mdrun").unwrap_or(0)..];
+    // With -maxh or a signal it ends cleanly, but before its work is done.
+    let was_stopped =
+        ["Run time exceeded", "Received the"].iter().any(|mark| last_part.contains(mark));
     let seconds = match (reset, step) {
         (None, _) => timed,
         (Some(untimed), Some(step)) => timed.map(|timed| timed + untimed * step),
-        (Some(_), None) if timed.is_none() => None,
+        (Some(_), None) if timed.is_none() || was_stopped => timed,
         (Some(_), None) => {
             return Some(Err(
                 "its counters were reset and it gives no nsteps, so its whole time is unknown"
@@ -36,20 +40,18 @@ pub fn read(text: &str, _: &Timing) -> Option<Result<Log, String>> {
     let using = |what: &str| {
         after(text, "Using ").filter(|rest| rest.contains(what)).find_map(|rest| number(rest, 0))
     };
-    let last_part = &text[text.rfind("Started mdrun").unwrap_or(0)..];
     let log = Log::of(
         "gromacs",
         last_part.contains("Wall t (s)") && !last_part.contains("Fatal error"),
         seconds,
     );
-    // With -maxh or a signal it ends cleanly, but before its work is done.
-    let was_stopped =
-        ["Run time exceeded", "Received the"].iter().any(|mark| last_part.contains(mark));
     Some(Ok(Log {
         status: if was_stopped && log.status == Status::Ok { Status::Timeout } else { log.status },
         ranks: using(" MPI ").map(|count| count as u32),
         threads: using(" OpenMP thread").map(|count| count as u32),
         steps: step.map(StepTimes::Mean),
+        step_count: steps,
+        ns_per_day: after(last_part, "Performance:").filter_map(|rest| number(rest, 0)).next_back(),
         ..log
     }))
 }

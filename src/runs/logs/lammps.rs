@@ -41,6 +41,7 @@ pub fn read(text: &str, timing: &Timing) -> Option<Result<Log, String>> {
             .map(|n| n as u32),
         threads: layout.and_then(|rest| number(rest, 1)).map(|count| count as u32),
         steps: Some(steps),
+        step_count: loops.last().map(|[_, _, steps]| *steps),
         ..log
     }))
 }

@@ -21,6 +21,7 @@ pub fn read(text: &str, _: &Timing) -> Option<Result<Log, String>> {
     Some(Ok(Log {
         ranks: count_after(text, "Total processes"),
         steps: seconds.zip(iterations).map(|(seconds, count)| StepTimes::Mean(seconds / count)),
+        step_count: iterations,
         ..Log::of(&app, !text.contains("UNSUCCESSFUL"), seconds)
     }))
 }

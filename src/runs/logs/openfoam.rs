@@ -8,9 +8,14 @@ const LEAST_CLOCK: f64 = 30.0;
 
 pub fn read(text: &str, _: &Timing) -> Option<Result<Log, String>> {
     let times: Vec<[f64; 2]> = after(text, "ExecutionTime =")
+        .filter(|rest| rest.contains("ClockTime"))
         .filter_map(|rest| Some([number(rest, 0)?, number(rest, 1)?]))
         .collect();
-    if times.is_empty() && !text.lines().any(|line| line.starts_with("nProcs")) {
+    let has_field = |name| {
+        let mut rests = text.lines().filter_map(|line| line.strip_prefix(name));
+        rests.any(|rest| rest.trim_start().starts_with(':'))
+    };
+    if times.is_empty() && !["Exec", "nProcs"].into_iter().all(has_field) {
         return None;
     }
     let column = usize::from(times.last().is_some_and(|[_, clock]| *clock >= LEAST_CLOCK));
@@ -27,7 +32,7 @@ pub fn read(text: &str, _: &Timing) -> Option<Result<Log, String>> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{StepTimes, read};
+    use super::super::{Log, StepTimes, read};
     use crate::runs::Status;
 
     #[test]
@@ -38,5 +43,13 @@ mod tests {
         assert_eq!((log.status, log.seconds, log.ranks), (Status::Ok, Some(964.0), Some(64)));
         assert_eq!(log.steps, Some(StepTimes::Each(vec![950.0, 14.0])));
         assert_eq!(read(text).status, Status::Failed);
+    }
+
+    #[test]
+    fn another_program_may_print_the_same_words() {
+        for text in ["nProcs = 1\n", "nProcs : 1\n", "ExecutionTime = 5 s on 4 ranks\n"] {
+            assert_eq!(Log::read(text, &Default::default()), None, "{text}");
+        }
+        assert_eq!(read("Exec   : icoFoam\nnProcs : 4\n").status, Status::Failed);
     }
 }

@@ -32,14 +32,7 @@ fn by_patterns(text: &str, timing: &Timing) -> Result<Log, String> {
         None => steps.iter().flatten().copied().reduce(|a, b| a + b),
     };
     let status = if seconds.is_some() { Status::Ok } else { Status::Failed };
-    Ok(Log {
-        app: None,
-        status,
-        seconds,
-        ranks: None,
-        threads: None,
-        steps: steps.map(StepTimes::Each),
-    })
+    Ok(Log { steps: steps.map(StepTimes::Each), ..Log::plain(status, seconds) })
 }
 
 pub fn read(text: &str, timing: &Timing) -> Option<Result<Log, String>> {

@@ -42,6 +42,7 @@ pub fn read(text: &str, _: &Timing) -> Option<Result<Log, String>> {
         ranks: product("Ntasks in X")
             .map(|compute| compute.saturating_add(product("Quilting with").unwrap_or(0))),
         steps: Some(times),
+        step_count: steps.iter().map(|(_, dt)| *dt).sum(),
         ..Log::of(
             "wrf",
             text.contains("SUCCESS COMPLETE WRF"),

@@ -1,0 +1,215 @@
+//! Reading the files that `import` is given, whatever their format, into runs of the right job.
+
+mod log_run;
+
+use super::runs_csv::{has_header, warn_of_interrupted};
+use super::{Accounting, CsvOptions, Log, MOST_LOG_MIB, Run, RunsFile, STEPS, Status, read_csv};
+use crate::catalog::{Catalog, InstanceType};
+use crate::error::{Error, Result, did_you_mean};
+use crate::figures::count;
+use crate::job::{Fingerprint, Job, Steps, Timing};
+use crate::text_file;
+use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+use std::path::Path;
+
+const HEAD_BYTES: u64 = 64 << 10;
+
+pub enum Source<'a> {
+    Sheet(RunsFile),
+    /// With what was read, in words.
+    Log(Box<Run>, String),
+    /// There may be millions, so they are read as they are stored.
+    Records(&'a Path, Accounting),
+}
+
+/// What the user has said of the files.
+pub struct Importer<'a> {
+    pub catalog: &'a Catalog,
+    pub job: Option<(&'a Job, Fingerprint)>,
+    /// The only one to take.
+    pub workload: Option<&'a str>,
+    pub csv: CsvOptions,
+    pub kind: Option<&'a InstanceType>,
+    pub nodes: Option<u32>,
+    pub ranks: Option<u32>,
+    pub pattern: Option<String>,
+    pub loop_number: Option<NonZeroU32>,
+    /// How many of the job's steps the runs made.
+    pub steps_made: Option<u32>,
+}
+
+/// The runs of one workload out of a file that may hold several.
+pub fn runs_of_one(
+    mut runs: Vec<Run>,
+    wanted: Option<&str>,
+    job: &str,
+    path: &Path,
+) -> Result<Vec<Run>> {
+    let names: BTreeSet<&str> = runs.iter().filter_map(|run| run.workload.as_deref()).collect();
+    if names.is_empty() || names.len() == 1 && wanted.is_none() {
+        return Ok(runs);
+    }
+    let name = wanted.unwrap_or(job);
+    if !names.contains(name) {
+        let hint = did_you_mean(name, names.iter().copied());
+        let some: Vec<&str> = names.iter().copied().take(8).collect();
+        let cause = format!(
+            "it holds runs of {}, such as {}; choose one with --workload{hint}",
+            count(names.len(), "workload"),
+            some.join(", ")
+        );
+        return Err(Error::in_file(path, cause));
+    }
+    runs.retain(|run| run.workload.as_deref() == Some(name));
+    Ok(runs)
+}
+
+impl Importer<'_> {
+    fn job(&self) -> Option<&Job> {
+        self.job.as_ref().map(|(job, _)| *job)
+    }
+
+    fn steps(&self) -> Option<Steps> {
+        self.job()?.execution.steps
+    }
+
+    fn adopt(&self, run: &mut Run) {
+        let Some((job, today)) = &self.job else { return };
+        run.workload = Some(job.name.clone());
+        run.app = run.app.take().or(job.app_name().map(str::to_owned));
+        run.fingerprint.get_or_insert_with(|| today.clone());
+        if let Some(made) = self.steps_made {
+            run.details.entry(STEPS.to_owned()).or_insert_with(|| made.to_string());
+        }
+        run.lengthen(job.execution.steps);
+    }
+
+    /// Whether a run of the job could be a short probe that is taken for a full run.
+    fn has_unknown_length(&self, run: &Run) -> bool {
+        self.steps().is_some_and(|steps| !steps.stop && steps.share() < 1.0)
+            && self.job().is_some_and(|job| run.workload.as_ref() == Some(&job.name))
+            && run.status == Status::Ok
+            && run.probe_share.is_none()
+            && run.steps_made().is_none()
+            && self.csv.rate_amount.is_none()
+    }
+
+    fn warn_of_unknown_length(path: &Path) {
+        log::warn!(
+            "{}: it gives no count of steps, so its times are taken for full runs; for short probes, add --steps N",
+            path.display()
+        );
+    }
+
+    /// Gives each run its job. A file of one workload is the job file's; in a file of several,
+    /// each keeps its own name.
+    fn assign(&self, runs: &mut [Run], path: &Path, usual_name: &str) {
+        let names: BTreeSet<String> = runs.iter().filter_map(|run| run.workload.clone()).collect();
+        let only = names.first().filter(|_| names.len() == 1).map(String::as_str);
+        let (of_job, mut has_doubt) = (self.job().map(|job| &job.name), false);
+        for run in runs {
+            let is_exported = run.fingerprint.is_some();
+            if names.len() <= 1 || run.workload.is_none() || run.workload.as_ref() == of_job {
+                self.adopt(run);
+            }
+            run.workload
+                .get_or_insert_with(|| self.workload.or(only).unwrap_or(usual_name).to_owned());
+            has_doubt |= !is_exported && self.has_unknown_length(run);
+        }
+        if has_doubt {
+            Self::warn_of_unknown_length(path);
+        }
+    }
+
+    fn sheet<'p>(&self, path: &Path) -> Result<Source<'p>> {
+        let mut file = read_csv(path, self.catalog, &self.csv)?;
+        if self.workload.is_some() {
+            file.runs = runs_of_one(file.runs, self.workload, "", path)?;
+        }
+        self.assign(&mut file.runs, path, &path.file_stem().unwrap_or_default().to_string_lossy());
+        Ok(Source::Sheet(file))
+    }
+
+    /// The job's patterns apply only where a type is given, as that shows that a log is meant.
+    fn timing(&self) -> Timing {
+        let own = self.job().map(|job| job.execution.timing.clone()).unwrap_or_default();
+        let has_steps = self.kind.is_some() && self.steps().is_some_and(|steps| !steps.stop);
+        Timing {
+            pattern: self.pattern.clone().or(own.pattern.filter(|_| self.kind.is_some())),
+            step_pattern: own.step_pattern.filter(|_| has_steps),
+            loop_number: self.loop_number.or(own.loop_number),
+            log: None,
+        }
+    }
+
+    pub fn open<'p>(&self, path: &'p Path) -> Result<Source<'p>> {
+        if !path.is_file() {
+            // A pipe can be read only once, and only a sheet is small enough to come through one.
+            let is_pipe = path.exists() && !path.is_dir() && self.kind.is_some();
+            return self.sheet(path).map_err(|error| match is_pipe {
+                true => error.followed_by(
+                    "Only CSV can come through a pipe; save a log or records in a file.",
+                ),
+                false => error,
+            });
+        }
+        let head = text_file::head(path, HEAD_BYTES)?;
+        if let Some(format) = Accounting::recognise(&head) {
+            return Ok(Source::Records(path, format));
+        } else if has_header(&head, &self.csv)? {
+            return self.sheet(path);
+        }
+        let text = text_file::read(path, MOST_LOG_MIB)?;
+        let Some(log) = Log::read(&text, &self.timing()) else {
+            drop(text);
+            return self.sheet(path).map_err(|error| match self.kind {
+                Some(_) => {
+                    error.followed_by("If it is a log, say where its time is with --pattern REGEX.")
+                }
+                None => error,
+            });
+        };
+        let run = log.and_then(|log| self.run_of(log, &text, path));
+        let (mut run, reading) = run.map_err(|cause| Error::in_file(path, cause))?;
+        let name = run.app.clone().unwrap_or_else(|| "log".to_owned());
+        self.assign(std::slice::from_mut(&mut run), path, &name);
+        Ok(Source::Log(Box::new(run), reading))
+    }
+
+    /// A scheduler's records are of many jobs, so each keeps its name unless one is asked for.
+    pub fn stream(
+        &self,
+        path: &Path,
+        format: Accounting,
+        take: &mut dyn FnMut(Run) -> Result<()>,
+    ) -> Result<()> {
+        if self.csv.rate_amount.is_some() {
+            return Err(Error::in_file(path, "records give no rate; leave out --rate-amount"));
+        }
+        let (wanted, mut is_found, mut has_doubt) = (self.workload, false, false);
+        let passed_over = format.read(path, self.catalog, self.kind, &mut |mut run| {
+            let name = run.workload.as_deref();
+            if wanted.is_some() && name != wanted {
+                return Ok(());
+            }
+            if wanted.is_some() || self.job().is_some_and(|job| name == Some(&job.name)) {
+                self.adopt(&mut run);
+                has_doubt |= self.has_unknown_length(&run);
+            }
+            is_found = true;
+            take(run)
+        })?;
+        warn_of_interrupted(path, passed_over);
+        if has_doubt {
+            Self::warn_of_unknown_length(path);
+        }
+        match wanted {
+            Some(name) if !is_found => Err(Error::in_file(
+                path,
+                format!("no job in it is called `{name}`; --dry-run lists them"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
