@@ -10,6 +10,8 @@ pub mod cost;
 pub mod design;
 pub mod error;
 pub mod figures;
+#[cfg(test)]
+mod fuzz;
 pub mod job;
 pub mod launch;
 mod lock_file;

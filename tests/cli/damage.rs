@@ -1,0 +1,123 @@
+//! A damaged or newer store, model or profile is refused by all that open it, and left as it is.
+
+use crate::sandbox::{Sandbox, usual_runs};
+
+const STORE: &[u8] = include_bytes!("../fixtures/store-3.sqlite");
+const OLD_STORE: &[u8] = include_bytes!("../fixtures/store-1.sqlite");
+const MODEL: &str = include_str!("../fixtures/model-1.json");
+const PAGE: usize = 4096;
+
+fn with_bytes(file: &[u8], place: usize, bytes: &[u8]) -> Vec<u8> {
+    [&file[..place], bytes, &file[place + bytes.len()..]].concat()
+}
+
+/// Each command opens the file `bad`.
+fn assert_refused(files: &[(Vec<u8>, &str)], commands: &[&str]) {
+    let sandbox = Sandbox::with_job("");
+    sandbox.write("runs.csv", &usual_runs());
+    sandbox.write(
+        "budget.toml",
+        "start = 2030-01-01\nyears = 1\n[[campaign]]\nname = 'a'\nruns = 1\njob = 'mpick.toml'\n",
+    );
+    // So that nothing real is reached, should a store with a cluster be taken.
+    sandbox.install("aws", "#!/bin/sh\nexit 1");
+    sandbox.install("mpirun", "#!/bin/sh\necho 'mpirun (Open MPI) 4.1.4'");
+    for (bytes, message) in files {
+        std::fs::write(sandbox.path("bad"), bytes).unwrap();
+        for command in commands {
+            sandbox.refuses(command, 2, message);
+            assert!(sandbox.read("bad") == *bytes, "{command} changed it: {message}");
+        }
+    }
+}
+
+#[test]
+fn a_store() {
+    let damaged = "cannot use the store";
+    let files = [
+        (STORE[..1].to_vec(), damaged),
+        (STORE[..STORE.len() - 1].to_vec(), damaged),
+        (STORE[..STORE.len() - PAGE].to_vec(), damaged),
+        (b"not a database, ".repeat(PAGE), damaged),
+        (with_bytes(STORE, STORE.len() - PAGE, &[0xff; 8]), damaged),
+        // It must not be migrated either.
+        (with_bytes(OLD_STORE, 2 * PAGE, &[0xff; 8]), damaged),
+        (with_bytes(STORE, 60, &99_u32.to_be_bytes()), "upgrade mpick"),
+    ];
+    let commands = [
+        "import runs.csv",
+        "runs",
+        "runs forget --every",
+        "plan",
+        "recommend",
+        "report",
+        "budget",
+        "export sbatch",
+        "compare slow* fast*",
+        "status",
+        "cleanup --yes",
+        "probe --yes",
+        "submit --yes",
+        "network --yes --backend local",
+        "init --job new.toml -- ./solver",
+    ];
+    let commands = commands.map(|command| command.replacen(" -- ", " --store bad -- ", 1));
+    let commands = commands.map(|own| if own.contains("bad") { own } else { own + " --store bad" });
+    assert_refused(&files, &commands.each_ref().map(String::as_str));
+}
+
+#[test]
+fn a_large_store_is_checked_before_it_is_changed() {
+    let sandbox = Sandbox::with_job("");
+    sandbox.write("runs.csv", &usual_runs());
+    sandbox.text("import runs.csv --store s.db");
+    let fill = "INSERT INTO clusters VALUES ('a', 'other', hex(zeroblob(3000000)), 0)";
+    rusqlite::Connection::open(sandbox.path("s.db")).unwrap().execute_batch(fill).unwrap();
+    let damaged = with_bytes(&sandbox.read("s.db"), 500 * PAGE, &[0xff; 8]);
+    assert_refused(
+        &[(damaged, "it is damaged")],
+        &["import runs.csv --store bad", "runs forget 1 --store bad"],
+    );
+}
+
+#[test]
+fn a_model() {
+    let edited = |old, new| MODEL.replacen(old, new, 1).into_bytes();
+    let files = [
+        (MODEL.as_bytes()[..MODEL.len() - 2].to_vec(), "damaged"),
+        (vec![0xff; 999], "damaged"),
+        (with_bytes(MODEL.as_bytes(), MODEL.len() / 2, &[0xb1]), "damaged"),
+        (edited("\"mpick_model\":1", "\"mpick_model\":0"), "damaged"),
+        (edited("\"mpick_model\":1", "\"mpick_model\":99"), "upgrade mpick"),
+    ];
+    let train = "train runs.csv --catalog types.csv --output";
+    let commands = [
+        "plan --model bad",
+        "recommend --model bad",
+        "report --model bad",
+        "budget --model bad",
+        "export sbatch --model bad",
+        "probe --yes --model bad",
+        "submit --yes --model bad",
+        &format!("{train} new --from bad"),
+    ];
+    assert_refused(&files, &commands);
+    assert_refused(&files.map(|(bytes, _)| (bytes, "left as it is")), &[&format!("{train} bad")]);
+}
+
+#[test]
+fn a_profile() {
+    let edited = |field: &str, value: serde_json::Value| {
+        let mut profile: serde_json::Value =
+            serde_json::from_str(include_str!("../fixtures/profile-1.json")).unwrap();
+        profile[field] = value;
+        profile.to_string().into_bytes()
+    };
+    let files = [
+        (edited("profiled_seconds", ().into()), "damaged"),
+        (edited("ranks", ().into()), "damaged"),
+        (edited("format", 0.into()), "not a profile"),
+        (edited("format", 99.into()), "upgrade mpick"),
+    ];
+    assert_refused(&files, &["report profile bad", "place ranks bad --nodes 2"]);
+}
