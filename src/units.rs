@@ -107,7 +107,9 @@ impl Mul<Seconds> for DollarsPerHour {
 }
 
 fn plain_number(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+    /// No unit makes it overflow.
+    const LARGEST: f64 = 1e100;
+    text.trim().parse().ok().filter(|number| (0.0..LARGEST).contains(number))
 }
 
 /// Splits `1.5 GiB rest` into the number, its unit and the rest.
@@ -240,6 +242,7 @@ mod tests {
         for text in ["90", "1:30", "", "0s", "-5m", "1:75:00", "5 parsecs", "1h30", "inf"] {
             assert!(text.parse::<Seconds>().is_err(), "{text}");
         }
+        assert!(Seconds::from_clock("1e308:03:04", None).is_err());
     }
 
     #[test]
