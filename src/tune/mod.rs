@@ -1,5 +1,6 @@
 //! Making the chosen configuration faster.
 
 pub mod overlap;
+mod partition;
 pub mod ranks;
 pub mod vms;

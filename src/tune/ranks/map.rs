@@ -1,9 +1,8 @@
 //! Where each rank goes, and the traffic that this leaves between nodes and sockets.
 
-use super::graph::Graph;
 use super::layout::{Layout, spread};
-use super::partition::{Parts, blocks, locate, named, partition};
 use super::traffic::Traffic;
+use crate::tune::partition::{Parts, blocks, locate, named, partition};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -61,7 +60,7 @@ impl RankMap {
 
     /// It never has more bytes between nodes than `block`. The layout is for the traffic's ranks.
     pub fn by_traffic(traffic: &Traffic, layout: &Layout) -> Self {
-        let graph = Graph::of(traffic);
+        let graph = traffic.graph();
         let nodes = partition(&graph, layout.ranks_by_node(), EFFORT_FOR_NODES);
         let (node_of, position_of) = locate(&nodes);
         let on_sockets = |(node, members): (usize, &Vec<u32>)| {

@@ -1,13 +1,9 @@
 //! Ranks onto nodes and sockets, by their traffic.
 
-mod bisect;
 mod files;
 mod gain;
-pub(super) mod graph;
 mod layout;
 mod map;
-pub(super) mod partition;
-mod refine;
 #[cfg(test)]
 mod tests;
 mod traffic;

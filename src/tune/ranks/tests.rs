@@ -2,8 +2,8 @@ use super::*;
 use crate::profile::{Digest, Profile};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
 
 fn layout(ranks_by_node: &[u32], sockets: u32) -> Layout {
     Layout::new(ranks_by_node.to_vec(), sockets, 1, None).unwrap()
@@ -28,21 +28,6 @@ fn a_shuffled_grid_is_cut_into_squares_and_those_into_halves() {
         let found = map.crossings(&traffic);
         assert_eq!((found.between_nodes, found.between_sockets), (between_nodes, between_sockets));
         assert_eq!(map.seats[0].node, 0);
-    }
-}
-
-#[test]
-fn large_nodes_get_exactly_their_ranks_from_irregular_traffic() {
-    let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(2);
-    let flows = (0..3000).map(|i| {
-        let from = 1 + i / 3;
-        Flow { from, to: random.gen_range(0..from), bytes: 1 << random.gen_range(0..20) }
-    });
-    let graph = graph::Graph::of(&Traffic::new(0, flows.collect()));
-    for first in [1, 333, 500, 1000] {
-        let ((off, cut), is_second) = bisect::bisect(&graph, first, 4, 0);
-        assert_eq!(is_second.iter().filter(|own| !**own).count(), first as usize);
-        assert_eq!((off, cut), (0, graph.cut(&is_second)));
     }
 }
 

@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::figures::grouped;
 use crate::profile::Profile;
 use crate::sheet::{Column, Row, RowResult, Sheet};
+use crate::tune::partition::Graph;
 
 pub const MOST_RANKS: u32 = 262_144;
 
@@ -62,6 +63,10 @@ impl Traffic {
             true => Ok(traffic),
             false => Err("it names a rank beyond its count of ranks; profile the job again".into()),
         }
+    }
+
+    pub(in crate::tune) fn graph(&self) -> Graph {
+        Graph::new(self.ranks as usize, self.flows.iter().map(|own| (own.from, own.to, own.bytes)))
     }
 
     pub fn columns() -> [Column; 3] {

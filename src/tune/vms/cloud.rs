@@ -4,6 +4,7 @@ use super::cluster::{Cluster, Shape};
 use super::host::Host;
 use super::load::Load;
 use super::traffic::Leak;
+use crate::tune::ranks::filled;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::iter::Sum;
@@ -135,12 +136,7 @@ impl<'a> Cloud<'a> {
             let rooms = self.capacities[&cluster.shape]
                 .iter()
                 .flat_map(|(vms, hosts)| std::iter::repeat_n(*vms, *hosts as usize));
-            let sizes = rooms.scan(cluster.vms(), |left, room| {
-                let size = room.min(*left);
-                *left -= size;
-                (size > 0).then_some(size)
-            });
-            sizes.collect()
+            filled(cluster.vms(), rooms)
         };
         self.clusters.iter().map(sizes).collect()
     }

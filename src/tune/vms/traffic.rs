@@ -1,8 +1,7 @@
 //! Who talks to whom in a cluster. Amounts are in units of what the mean VM sends.
 
 use crate::profile::Profile;
-use crate::tune::ranks::graph::Graph;
-use crate::tune::ranks::partition::{locate, partition};
+use crate::tune::partition::{locate, partition};
 use crate::tune::ranks::{self, Flow};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -122,7 +121,7 @@ impl Leak {
 impl Matrix {
     fn divide(&self, sizes: &[u32]) -> Division {
         let divide = || {
-            let graph = Graph::of(&self.traffic);
+            let graph = self.traffic.graph();
             let parts = partition(&graph, sizes, (MOST_PASSES * graph.work()).min(MOST_EFFORT));
             let (part_of, _) = locate(&parts);
             let crosses = |flow: &&Flow| part_of[flow.from as usize] != part_of[flow.to as usize];

@@ -1,10 +1,17 @@
 //! Parts of exact sizes with little traffic between them: recursive bisection, and then pairs of
 //! parts are split anew. Effort is counted in edges, never in time, so the result is always the same.
 
-use super::bisect::bisect;
-use super::graph::Graph;
-use super::refine::refine;
+mod bisect;
+mod graph;
+mod refine;
+#[cfg(test)]
+mod tests;
+
+pub use graph::Graph;
+
+use bisect::bisect;
 use rayon::prelude::*;
+use refine::refine;
 use std::cmp::Reverse;
 
 const MOST_TRIES: usize = 8;
@@ -22,14 +29,18 @@ pub fn blocks(sizes: &[u32]) -> Parts {
     sizes.iter().map(|size| vertices.by_ref().take(*size as usize).collect()).collect()
 }
 
+fn seat(part: u32, members: &[u32], part_of: &mut [u32], position_of: &mut [u32]) {
+    for (position, member) in (0..).zip(members) {
+        (part_of[*member as usize], position_of[*member as usize]) = (part, position);
+    }
+}
+
 /// Each vertex's part, and its position there.
 pub fn locate(parts: &[Vec<u32>]) -> (Vec<u32>, Vec<u32>) {
     let vertices = parts.iter().map(Vec::len).sum();
     let (mut part_of, mut position_of) = (vec![0; vertices], vec![0; vertices]);
     for (part, members) in (0..).zip(parts) {
-        for (position, member) in (0..).zip(members) {
-            (part_of[*member as usize], position_of[*member as usize]) = (part, position);
-        }
+        seat(part, members, &mut part_of, &mut position_of);
     }
     (part_of, position_of)
 }
@@ -70,8 +81,8 @@ fn halved(graph: &Graph, sizes: &[u32], tries: usize, attempt: u64) -> Parts {
 }
 
 /// The pairs of parts that talk most, in batches that name no part twice.
-fn heavy_pairs(graph: &Graph, parts: &Parts) -> Vec<Vec<[usize; 2]>> {
-    let between = graph.contracted(parts.iter().map(Vec::as_slice), &locate(parts).0);
+fn heavy_pairs(graph: &Graph, parts: &Parts, part_of: &[u32]) -> Vec<Vec<[usize; 2]>> {
+    let between = graph.contracted(parts.iter().map(Vec::as_slice), part_of);
     let of_part = |own: usize| {
         let later = between.edges(own).iter().filter(move |(to, _)| *to as usize > own);
         later.map(move |(to, weight)| (Reverse(*weight), [own, *to as usize]))
@@ -91,17 +102,18 @@ fn heavy_pairs(graph: &Graph, parts: &Parts) -> Vec<Vec<[usize; 2]>> {
 /// Splits pairs of parts anew where that is better, until it no longer is or the effort is spent.
 fn polished(graph: &Graph, mut parts: Parts, effort: usize) -> Parts {
     let (mut spent, mut changed_in) = (0, vec![0; parts.len()]);
+    let (mut part_of, mut position_of) = locate(&parts);
     for round in 1..=MOST_ROUNDS {
         if spent > effort || changed_in.iter().all(|last| last + 1 < round) {
             break;
         }
-        for mut batch in heavy_pairs(graph, &parts) {
+        for mut batch in heavy_pairs(graph, &parts, &part_of) {
             batch.retain(|pair| pair.iter().any(|part| changed_in[*part] + 1 >= round));
             if spent > effort || batch.is_empty() {
                 continue;
             }
-            spent += 2 * batch.len() * graph.work() / parts.len();
-            let (part_of, position_of) = locate(&parts);
+            // A rank that talks to all is in every pair, and brings all its edges to each.
+            spent += batch.iter().flatten().map(|part| graph.work_of(&parts[*part])).sum::<usize>();
             let split_anew = |&[a, b]: &[usize; 2]| {
                 let (members, first) = ([&parts[a][..], &parts[b]].concat(), parts[a].len() as u32);
                 let both = graph.among(&members, |i| match part_of[i] as usize {
@@ -118,6 +130,7 @@ fn polished(graph: &Graph, mut parts: Parts, effort: usize) -> Parts {
             for (part, members) in
                 better.into_iter().flat_map(|(pair, new)| pair.into_iter().zip(new))
             {
+                seat(part as u32, &members, &mut part_of, &mut position_of);
                 (parts[part], changed_in[part]) = (members, round);
             }
         }

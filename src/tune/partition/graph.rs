@@ -1,9 +1,9 @@
 //! Traffic as an undirected graph, whose vertices are ranks or groups of them.
 
-use super::traffic::Traffic;
-
 /// Weights are scaled to sum to less than this many bits, so that no gain overflows.
 const WEIGHT_BITS: u32 = 60;
+/// A vertex takes as much work as this many edges.
+const VERTEX_WORK: usize = 16;
 
 pub struct Graph {
     starts: Vec<usize>,
@@ -33,20 +33,20 @@ impl Graph {
         }
     }
 
-    /// An edge has the bytes of both directions.
-    pub fn of(traffic: &Traffic) -> Self {
-        let ranks = traffic.ranks() as usize;
-        let shift = (u128::BITS - traffic.bytes().leading_zeros()).saturating_sub(WEIGHT_BITS);
-        let mut ends = vec![0; ranks + 1];
-        for flow in traffic.flows() {
-            ends[flow.from as usize + 1] += 1;
-            ends[flow.to as usize + 1] += 1;
+    /// From who sends whom how many bytes. An edge has those of both directions.
+    pub fn new(ranks: usize, flows: impl Iterator<Item = (u32, u32, u64)> + Clone) -> Self {
+        let (mut ends, mut all_bytes) = (vec![0; ranks + 1], 0);
+        for (from, to, bytes) in flows.clone() {
+            ends[from as usize + 1] += 1;
+            ends[to as usize + 1] += 1;
+            all_bytes += u128::from(bytes);
         }
+        let shift = (u128::BITS - all_bytes.leading_zeros()).saturating_sub(WEIGHT_BITS);
         (0..ranks).for_each(|rank| ends[rank + 1] += ends[rank]);
         let mut halves = vec![(0, 0); ends[ranks]];
-        for flow in traffic.flows() {
-            for (own, other) in [(flow.from, flow.to), (flow.to, flow.from)] {
-                halves[ends[own as usize]] = (other, (flow.bytes >> shift) as i64);
+        for (from, to, bytes) in flows {
+            for (own, other) in [(from, to), (to, from)] {
+                halves[ends[own as usize]] = (other, (bytes >> shift) as i64);
                 ends[own as usize] += 1;
             }
         }
@@ -68,7 +68,11 @@ impl Graph {
 
     /// What one pass over it costs.
     pub fn work(&self) -> usize {
-        self.edges.len() + 16 * self.vertices()
+        self.edges.len() + VERTEX_WORK * self.vertices()
+    }
+
+    pub fn work_of(&self, members: &[u32]) -> usize {
+        members.iter().map(|member| self.edges(*member as usize).len() + VERTEX_WORK).sum()
     }
 
     pub fn edges(&self, vertex: usize) -> &[(u32, i64)] {
