@@ -203,6 +203,33 @@ fn servers_start_in_an_order_that_leads_nova_to_the_planned_nodes() {
 }
 
 #[test]
+fn the_script_stops_at_a_server_that_failed_on_this_run_or_an_earlier_one() {
+    let sandbox = cloud(ONE_HOST, &format!("{REQUESTS}a,3,2,1\n"));
+    sandbox.text(&format!("{PLACE} --openstack create.sh"));
+    // As the client of Debian 12 does, it exits with 0 whatever becomes of the server.
+    let client = r#"#!/bin/sh
+for name; do :; done
+case "$*" in
+  "server show"*) cat "$name" ;;
+  *"server create"*) { cat "$name.fate" || echo ACTIVE; } >"$name"; sed 's/ERROR/Error creating server/' "$name" ;;
+esac"#;
+    sandbox.install("openstack", client);
+    let run = || {
+        let (mut shell, path) = (std::process::Command::new("sh"), sandbox.path("bin"));
+        shell.env("PATH", format!("{}:/usr/bin:/bin", path.display()));
+        shell.args(["create.sh", "--image", "x"]).current_dir(sandbox.path("")).output().unwrap()
+    };
+    sandbox.write("a-2.fate", "ERROR\n");
+    for output in [run(), run()] {
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("server a-2 has not started"));
+        assert!(!sandbox.path("a-3").exists());
+    }
+    ["a-2", "a-2.fate"].iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
+    assert_eq!(run().stdout, b"server a-2 is active\nserver a-3 is active\n");
+}
+
+#[test]
 fn exports_never_replace_an_input_or_mix_with_another_plan() {
     let sandbox = cloud(ONE_HOST, &format!("{REQUESTS}a,1,2,1\n"));
     sandbox.refuses(&format!("{PLACE} --heat ./hosts.csv"), 2, "it is one of the inputs");

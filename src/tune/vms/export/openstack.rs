@@ -18,6 +18,20 @@ set -eu
 [ $# -gt 0 ] || { echo "usage: sh $0 --image IMAGE --network NETWORK [OPTION...]" >&2; exit 2; }
 disk=${DISK_GB:-20}
 
+failed() {
+  echo "server $1 has not started; see 'openstack server show $1', delete it if it is in ERROR, and run this again" >&2
+  exit 1
+}
+exists() {
+  status=$(openstack server show -f value -c status "$1" 2>/dev/null) || return 1
+  case $status in ERROR | BUILD) failed "$1" ;; esac
+}
+# Some clients exit with 0 when a server fails to start.
+is_active() {
+  grep -x ACTIVE >/dev/null || failed "$1"
+  echo "server $1 is active"
+}
+
 "#;
 
 const HEAT_START: &str = "\
@@ -78,9 +92,9 @@ pub fn script(plan: &Plan) -> String {
     });
     let servers = in_boot_order(plan).into_iter().map(|vm| {
         format!(
-            "openstack server show {2} >/dev/null 2>&1 ||\n  \
-             openstack --os-compute-api-version 2.74 server create --wait \"$@\" \\\n    \
-             --flavor \"{0}.d$disk\" --host {1} {2}\n",
+            "exists {2} ||\n  \
+             openstack --os-compute-api-version 2.74 server create --wait \"$@\" -f value -c status \\\n    \
+             --flavor \"{0}.d$disk\" --host {1} {2} | is_active {2}\n",
             flavor(vm.shape()),
             quoted(&vm.host),
             quoted(&vm.vm)
