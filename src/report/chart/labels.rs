@@ -1,6 +1,6 @@
 //! Room for text, and places for labels that cover nothing else.
 
-use super::plot::{Area, Point};
+use super::area::{Area, Point};
 
 /// Of a character, on average and generously, as the reader's font is not known.
 const CHARACTER_WIDTH: f64 = 6.6;

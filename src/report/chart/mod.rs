@@ -1,18 +1,22 @@
 //! Charts as SVG that needs no style sheet, so that each also stands alone as a file.
 
+mod area;
 mod axis;
 mod bars;
+mod key;
 mod labels;
 mod marks;
 mod plot;
 mod shades;
 
+pub use area::Area;
 pub use axis::{Axis, Unit};
 pub use bars::{Bar, bars};
+pub use key::key_below;
 pub use labels::shortened;
 pub use marks::{Shape, Style};
-pub use plot::{Area, Plot};
-pub use shades::{BLUES, BROWNS, Cells, SHADES, key_below};
+pub use plot::Plot;
+pub use shades::{BLUES, BROWNS, Cells, SHADES};
 
 use labels::width_of;
 use maud::{Markup, html};

@@ -1,11 +1,12 @@
 //! A pair of axes and what is drawn between them. However many points it is given, it writes no
 //! more than its pixels can show.
 
+use super::area::{Area, Point};
 use super::axis::Axis;
 use super::labels::{DISTANCES, Obstacles};
 use super::marks::{Shape, Style, through};
 use super::shades::Cells;
-use super::{INK, MUTED, WIDTH, tenths};
+use super::{INK, MUTED, tenths};
 use maud::{Markup, html};
 use std::collections::BTreeSet;
 
@@ -14,17 +15,6 @@ const GRID: &str = "#e8eaed";
 const SPECK_CELL: f64 = 4.0;
 const ROW_HEIGHT: f64 = 28.0;
 const MARKER_SIZE: f64 = 10.0;
-
-pub type Point = [f64; 2];
-
-/// In pixels.
-#[derive(Clone, Copy)]
-pub struct Area {
-    pub left: f64,
-    pub top: f64,
-    pub width: f64,
-    pub height: f64,
-}
 
 pub struct Plot {
     pub x: Axis,
@@ -36,39 +26,6 @@ pub struct Plot {
     keys: Vec<(Style, String)>,
     obstacles: Obstacles,
     marked: BTreeSet<String>,
-}
-
-impl Area {
-    /// The width of the chart, less the room for the upright axis.
-    pub fn wide(left: f64, height: f64) -> Self {
-        Self { left, top: 8.0, width: WIDTH - left - 24.0, height }
-    }
-
-    fn right(&self) -> f64 {
-        self.left + self.width
-    }
-
-    pub(super) fn bottom(&self) -> f64 {
-        self.top + self.height
-    }
-
-    pub(super) fn holds(&self, other: &Self) -> bool {
-        let is_across = self.left <= other.left && other.right() <= self.right();
-        is_across && self.top <= other.top && other.bottom() <= self.bottom()
-    }
-
-    pub(super) fn is_crossed_by(&self, [from, to]: &[Point; 2]) -> bool {
-        let steps = (to[0] - from[0]).hypot(to[1] - from[1]).ceil().max(1.0);
-        (0..=steps as u32).any(|step| {
-            let [left, top] = [0, 1].map(|i| from[i] + (to[i] - from[i]) * f64::from(step) / steps);
-            self.overlaps(&Self { left, top, width: 0.0, height: 0.0 })
-        })
-    }
-
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
-        let is_across = self.left < other.right() && other.left < self.right();
-        is_across && self.top < other.bottom() && other.top < self.bottom()
-    }
 }
 
 /// Of each column of pixels, the highest and the lowest point, so that no peak is lost.

@@ -1,12 +1,10 @@
-//! Grids of shaded cells, and the key to their shades.
+//! Grids of shaded cells.
 
-use super::plot::{Area, Plot, Point};
-use super::{Axis, FAINT, WIDTH, tenths};
+use super::area::Point;
+use super::{FAINT, tenths};
 use maud::{Markup, html};
 
 pub const SHADES: usize = 7;
-const KEY_WIDTH: f64 = 490.0;
-const KEY_HEIGHT: f64 = 12.0;
 
 /// Each shade is darker than the one before, so their order survives colour blindness and grey print.
 pub type Scale = [&'static str; SHADES];
@@ -55,17 +53,6 @@ impl Cells {
             }
         }
     }
-}
-
-/// The edges are named from the start of the lightest shade to the end of the darkest.
-pub fn key_below(map: &Plot, title: &str, scale: Scale, edges: [String; SHADES + 1]) -> Plot {
-    let x = Axis::named(title, [0.0, SHADES as f64], (0..).map(f64::from).zip(edges).collect());
-    let (left, top) = ((WIDTH - KEY_WIDTH) / 2.0, map.foot() + 8.0);
-    let area = Area { left, top, width: KEY_WIDTH, height: KEY_HEIGHT };
-    let mut key = Plot::new(x, Axis::named("", [0.0, 1.0], Vec::new()), area);
-    let cells = Cells { scale, rows: vec![(0..SHADES).map(Some).collect()] };
-    key.cells(&cells, [[0.0, 1.0], [SHADES as f64, 0.0]]);
-    key
 }
 
 #[cfg(test)]
