@@ -1,7 +1,6 @@
 //! Like with like: the same job at the same number of cores on both platforms.
 
 use super::platform::Platform;
-use super::slowdown::Slowdown;
 use super::timings::{Setting, Timing, Timings, WIDEST_GAP};
 use crate::advice::Evidence;
 use crate::job::Job;
@@ -50,10 +49,6 @@ impl Pair {
 
     pub(super) fn doubt(&self) -> f64 {
         self.timings[0].doubt.hypot(self.timings[1].doubt)
-    }
-
-    pub fn slowdown(&self) -> Slowdown {
-        Slowdown::of(&[self])
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::advice::{Evidence, Tried};
 use crate::catalog::{Catalog, Market, Price, Term};
 use crate::configuration::{Configuration, Levels};
+use crate::cost::Tariff;
 use crate::job::Job;
 use crate::space::{Scope, busy_cores, offer_in};
 use crate::units::{Cores, Dollars, Seconds};
@@ -51,6 +52,7 @@ impl Timing {
         let offer = offer_in(setting.job, kind, region, nodes, Market::OnDemand);
         let price_factor = setting.job.search.price_factor;
         let committed = kind.committed_price(region, Term::ThreeYears);
+        let committed = committed.map(|rate| Tariff::new(kind, nodes, rate * price_factor));
         // The median of two is their mean; that of more varies more than a mean does.
         let variance = if runs > 2 { FRAC_PI_2 } else { 1.0 } / runs as f64;
         let dispute = tried.dispute().map_or(0.0, |[fast, slow]| (slow / fast).ln() / 2.0);
@@ -65,7 +67,7 @@ impl Timing {
             boot: kind.boot,
             price: offer.map(|(price, _)| price.clone()),
             rent: offer.map(|(_, tariff)| tariff.cost(seconds)),
-            committed_rent: committed.map(|rate| rate * seconds * f64::from(nodes) * price_factor),
+            committed_rent: committed.map(|tariff| tariff.charges(seconds, seconds)[0]),
         })
     }
 
@@ -93,9 +95,9 @@ impl Timing {
 
 type Curve = BTreeMap<Cores, Timing>;
 
-/// A job's timings on a platform, as one curve for each family of types at each set of levels.
+/// A job's timings on a platform, as one curve for each provider's family of types at each set of levels.
 pub struct Timings {
-    curves: BTreeMap<(String, Levels), Curve>,
+    curves: BTreeMap<((String, String), Levels), Curve>,
     /// At some core count, several configurations have run.
     pub has_choices: bool,
 }
@@ -111,7 +113,8 @@ impl Timings {
             let configuration = &tried.configuration;
             let kind = setting.catalog.find(&configuration.instance_type);
             if let Some((kind, own)) = kind.zip(Timing::measured(tried, evidence.noise, setting)) {
-                let curve = curves.entry((kind.family.clone(), configuration.factors.clone()));
+                let family = (kind.provider.clone(), kind.family.clone());
+                let curve = curves.entry((family, configuration.factors.clone()));
                 let (curve, cores) = (curve.or_default(), busy_cores(configuration, kind));
                 let best = fastest(curve.remove(&cores).into_iter().chain([own]));
                 curve.extend(best.map(|best| (cores, best)));

@@ -264,3 +264,17 @@ fn a_three_year_rate_is_set_beside_owning_where_it_is_known() {
     sandbox.write("terms.csv", "instance_type,committed_3y\nbig,0.5\n");
     assert_near(&rent("--catalog terms.csv"), "committed_rent_per_owned_node_hour", 0.6);
 }
+
+#[test]
+fn no_time_is_interpolated_between_two_providers_families_of_one_name() {
+    let pairs = |provider: &str| {
+        let sandbox = with_runs("a,rack,1,900 a,rack,2,500 a,x.one,1,1000 a,x.two,4,300");
+        let types = format!("campus,rack,r,16,64\ncloud,x.one,x,16,64\n{provider},x.two,x,16,64\n");
+        sandbox.write(
+            "types.csv",
+            &format!("provider,instance_type,family,cores,memory_gib\n{types}"),
+        );
+        sandbox.list("compare campus x.* --runs runs.csv", "pairs").len()
+    };
+    assert_eq!([pairs("cloud"), pairs("rival")], [2, 1]);
+}
