@@ -4,6 +4,7 @@ use super::provider::{Machine, Place};
 use crate::configuration::Configuration;
 use crate::error::{Error, Result};
 use crate::job::Cloud;
+use crate::launch::task::Purpose;
 use crate::lock_file;
 use crate::runs::Store;
 use crate::units::{Dollars, DollarsPerHour, Seconds};
@@ -59,6 +60,9 @@ pub struct Stint {
 pub struct Cluster {
     pub id: String,
     pub workload: String,
+    /// Of the run that it was made for.
+    #[serde(default)]
+    pub purpose: Option<Purpose>,
     pub place: Place,
     pub zone: String,
     pub settings: Cloud,

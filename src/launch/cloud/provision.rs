@@ -75,6 +75,7 @@ impl Request<'_> {
             folder: PathBuf::new(),
             id,
             workload: job.name.clone(),
+            purpose: Some(order.purpose),
             place: Place { cloud, account: String::new(), region },
             zone: settings.zones.first().cloned().unwrap_or_default(),
             settings: Cloud { is_profiled: order.purpose.is_profiled(job), ..settings.clone() },
