@@ -1,7 +1,7 @@
 //! A sum, and when it is paid. Time is in months from the plan's start.
 
 use super::calendar::{MONTHS_A_YEAR, Period};
-use super::layout::Head;
+use super::head::Head;
 use super::plan::{Category, Plan, Uptime};
 use crate::units::{Dollars, Seconds};
 use std::ops::Range;

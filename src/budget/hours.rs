@@ -2,7 +2,8 @@
 
 use super::calendar::MONTHS_A_YEAR;
 use super::charge::{Charge, Timing};
-use super::layout::{Head, Offer};
+use super::head::Head;
+use super::layout::Offer;
 use super::plan::{Buying, Category, Plan, Uptime};
 use super::purchase::Purchase;
 use super::result::InstanceHours;

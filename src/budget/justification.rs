@@ -34,7 +34,7 @@ fn listed(items: impl IntoIterator<Item = String>) -> String {
 
 fn campaign(own: &Forecast) -> String {
     let source = match own.basis {
-        Some(Basis::Measured) => "as measured on that configuration",
+        Some(Basis::Measured) => "as estimated from runs on that configuration",
         Some(Basis::Predicted) => "as predicted from runs on other configurations",
         Some(Basis::Extrapolated) => "as extrapolated from other runs",
         None => "by our estimate",
@@ -49,7 +49,7 @@ fn campaign(own: &Forecast) -> String {
     };
     let cluster = &own.cluster;
     format!(
-        "\"{}\" needs {} by {} on {} of {}. A run takes {} {source} (80% range of the mean: {} to {}){extras}.",
+        "\"{}\" needs {} by {} on {} of {}. A run takes {} on average, {source} (80% range of the mean: {} to {}){extras}.",
         own.name,
         counted(own.runs, "run"),
         own.period.last,

@@ -4,10 +4,13 @@
 mod basket;
 mod calendar;
 mod charge;
+mod estimate;
 mod file;
+mod head;
 mod hours;
 mod justification;
 mod layout;
+mod overrides;
 mod plan;
 mod purchase;
 mod quota;
@@ -19,10 +22,11 @@ mod tests;
 mod tracking;
 mod usage;
 mod values;
+mod workload;
 
 pub use calendar::Period;
+pub use head::Head;
 pub use justification::{percent, unit_price};
-pub use layout::{Head, Workload};
 pub use plan::{Buying, Campaign, Category, Payer, Payment, Plan};
 pub use result::{
     Affordable, Budget, Cluster, Figures, Forecast, InstanceHours, Line, LineKind, MarketChoice,
@@ -31,6 +35,7 @@ pub use result::{
 pub use starter::starter_plan;
 pub use statement::add_up;
 pub use values::{Days, Money};
+pub use workload::Workload;
 
 use crate::units::Dollars;
 use basket::{Basket, Outcomes};

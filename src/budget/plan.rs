@@ -186,6 +186,8 @@ pub struct Payment {
     pub payer: Payer,
     /// The full runs that it finished.
     pub runs: u32,
+    /// Those that it paid for, where that is known.
+    pub probes: u32,
     /// Its category had no cost up to this day beyond the sums that are known.
     pub settles: Option<Date>,
 }

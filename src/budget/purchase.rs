@@ -2,7 +2,8 @@
 
 use super::calendar::{MONTHS_A_YEAR, Period};
 use super::charge::{self, Charge, FAR, Timing};
-use super::layout::{Head, Layout, Offer};
+use super::head::Head;
+use super::layout::{Layout, Offer};
 use super::plan::{Buying, Campaign, Category, Plan, Uptime};
 use super::usage::{Times, Usage};
 use crate::cost::Tariff;
@@ -127,7 +128,7 @@ impl<'a> Purchase<'a> {
     }
 
     /// What is still to be bought from `now` on.
-    pub fn rest(&self, now: f64, runs_done: u32, probes_done: u32, pace: f64) -> Self {
+    pub fn rest(&self, now: f64, runs_done: u32, probes_done: f64, pace: f64) -> Self {
         let Range { start, end } = self.during;
         let (from, runs) = (start.max(now), self.runs.saturating_sub(runs_done));
         let rest = Self {
@@ -139,7 +140,7 @@ impl<'a> Purchase<'a> {
             probes: if runs_done > 0 {
                 0.0
             } else {
-                self.of.probes.saturating_sub(probes_done).into()
+                (f64::from(self.of.probes) - probes_done).max(0.0)
             },
             runs_before: runs_done,
             pace,
@@ -231,6 +232,10 @@ impl<'a> Purchase<'a> {
 
     pub fn total(&self, runs: u32, draw: Option<usize>) -> f64 {
         self.owed.0 + self.worth(&self.amounts(runs, draw))
+    }
+
+    pub fn cost_per_probe(&self) -> Dollars {
+        self.tariff.charges(self.expected.probe.billed, Seconds(0.0))[0]
     }
 
     /// For the nodes of the average run, with no commitment.

@@ -1,8 +1,9 @@
 //! Many small clusters against a few large ones: what gets a campaign done in time under a quota.
 
-use super::layout::{Layout, Workload};
+use super::layout::Layout;
 use super::plan::{Buying, Campaign, Plan};
 use super::result::Cluster;
+use super::workload::Workload;
 use crate::advice::{Basis, Z80};
 use crate::job::Objective;
 use crate::units::Seconds;

@@ -14,7 +14,8 @@ use std::collections::BTreeSet;
 #[derive(Clone, Copy, Default)]
 struct Done {
     runs: u32,
-    probes: u32,
+    /// A bill may pay for a part of one.
+    probes: f64,
     /// The runs whose cost is known, and that cost at the first year's prices.
     priced_runs: u32,
     cost: Dollars,
@@ -76,18 +77,47 @@ impl<'a> Books<'a> {
         }
     }
 
+    fn price_level(&self, day: Date) -> f64 {
+        self.plan.price_level(self.plan.period.place(Period::day(day)).start)
+    }
+
+    /// A bill with no count pays for as many of the planned probes as its sum would, and a complete
+    /// one for all those of campaigns that have begun.
+    fn enter_bill_for_probes(&mut self, payment: &Payment) {
+        let amount = payment.amount.filter(|_| payment.probes == 0).unwrap_or_default();
+        let mut unmatched = amount.0 / self.price_level(payment.date);
+        let is_its =
+            |place: &usize| [Payer::Project, Payer::Campaign(*place)].contains(&payment.payer);
+        let mut places: Vec<usize> = (0..self.done.len()).filter(is_its).collect();
+        places.sort_by_key(|place| self.purchases[*place].of.campaign.period.first);
+        for place in places {
+            let (purchase, done) = (&self.purchases[place], &mut self.done[place]);
+            let left = (f64::from(purchase.of.probes) - done.probes).max(0.0);
+            let each = purchase.cost_per_probe().0;
+            let paid = if each > 0.0 { left.min(unmatched / each) } else { 0.0 };
+            let is_settled = payment.settles >= Some(purchase.of.campaign.period.first);
+            done.probes += if is_settled { left } else { paid };
+            unmatched = (unmatched - paid * each).max(0.0);
+        }
+    }
+
     fn enter(&mut self, payment: &Payment) {
-        let Payment { date, category, runs, .. } = *payment;
+        let Payment { date, category, runs, probes, .. } = *payment;
+        if category == Category::Probes {
+            self.enter_bill_for_probes(payment);
+        }
         let mut amount = payment.amount.unwrap_or_default();
         if let Some(place) = self.campaign_of(payment) {
+            let level = self.price_level(date);
             let (purchase, done) = (&self.purchases[place], &mut self.done[place]);
-            let level = self.plan.price_level(self.plan.period.place(Period::day(date)).start);
             done.runs = done.runs.saturating_add(runs);
-            done.probes += u32::from(category == Category::Probes);
+            done.probes += f64::from(probes);
             if payment.amount.is_none() {
-                let share =
-                    if category == Category::Probes { purchase.of.probe_share } else { 1.0 };
-                amount = purchase.cost_per_run() * (level * share * f64::from(runs.max(1)));
+                let likely = match category {
+                    Category::Probes => purchase.cost_per_probe() * f64::from(probes),
+                    _ => purchase.cost_per_run() * f64::from(runs.max(1)),
+                };
+                amount = likely * level;
             } else if runs > 0 && amount.0 > 0.0 {
                 // A free run, such as one on this machine, says nothing of what the others cost.
                 done.priced_runs = done.priced_runs.saturating_add(runs);
@@ -137,7 +167,7 @@ impl<'a> Books<'a> {
         let stated =
             || self.plan.spent.iter().filter(|own| own.category == category && own.date <= day);
         let settled = stated().filter_map(|own| own.settles).max().map(|last| last.min(day));
-        let bills = stated().filter(|own| own.runs == 0 && Some(own.date) > settled);
+        let bills = stated().filter(|own| own.runs + own.probes == 0 && Some(own.date) > settled);
         let covered = settled.map_or(Dollars(0.0), |last| self.unseen(category, last))
             + sum(bills.filter_map(|own| own.amount));
         let assumed = Dollars((self.unseen(category, day).0 - covered.0).max(0.0));

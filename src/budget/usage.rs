@@ -1,6 +1,6 @@
 //! How long a run is billed for, in each of the futures that are drawn.
 
-use super::layout::Estimate;
+use super::estimate::Estimate;
 use crate::cost::Tariff;
 use crate::model::seeded;
 use crate::units::Seconds;

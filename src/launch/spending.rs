@@ -39,6 +39,7 @@ pub fn payments(
         amount,
         payer: Payer::Workload(workload.to_owned()),
         runs,
+        probes: 0,
     };
     let mut payments = Vec::new();
     // A cluster knows its runs only by their configuration and wall time.
@@ -52,7 +53,8 @@ pub fn payments(
             (Ok(Purpose::Network) | Err(_), _) => continue,
         };
         let (nodes, licences) = costs(&run, job, catalog).unzip();
-        payments.push(payment(date, category, nodes, runs));
+        let probes = (category == Category::Probes).into();
+        payments.push(Payment { probes, ..payment(date, category, nodes, runs) });
         payments.extend(licences.map(|fee| payment(date, Category::Licences, Some(fee), 0)));
         let wall = Bill::text_of(run.wall().unwrap_or_default());
         node_costs.entry((run.configuration, wall)).or_default().extend(nodes);
@@ -71,7 +73,12 @@ pub fn payments(
         // A run that was restarted has no time to store, but it is done.
         let is_run = has_unstored_run && cluster.restarts > 0 && cluster.fate == Some(Fate::Whole);
         let is_under_way = cluster.present().is_some();
-        let category = if is_run || is_under_way { Category::Compute } else { Category::Reruns };
+        let category = match cluster.purpose {
+            _ if is_run => Category::Compute,
+            Some(Purpose::Probe | Purpose::Network) => Category::Probes,
+            _ if is_under_way => Category::Compute,
+            _ => Category::Reruns,
+        };
         payments.push(payment(date, category, Some(Dollars(rest.0.max(0.0))), is_run.into()));
     }
     Ok(payments)

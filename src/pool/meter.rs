@@ -29,6 +29,9 @@ pub struct Meter {
     commitments: VecDeque<(Time, u32)>,
     /// For each number of nodes, how long exactly that many have been wanted.
     demand: Vec<Time>,
+    /// The last answer of `wanted_more_than`, and how long more nodes than that have been wanted.
+    level: usize,
+    above_level: Time,
 }
 
 impl Meter {
@@ -42,6 +45,8 @@ impl Meter {
             committed_rate: policy.committed_rate(rates),
             commitments: VecDeque::new(),
             demand: vec![0],
+            level: 0,
+            above_level: 0,
         }
     }
 
@@ -55,6 +60,7 @@ impl Meter {
         let wanted = if up > self.committed { up } else { busy } as usize;
         self.demand.resize(self.demand.len().max(wanted + 1), 0);
         self.demand[wanted] += seconds;
+        self.above_level += if wanted > self.level { seconds } else { 0 };
         let today = (self.now / DAY) as usize;
         self.days.resize(today + 1, Day::default());
         let (day, seconds) = (&mut self.days[today], seconds as f64);
@@ -76,14 +82,19 @@ impl Meter {
         self.now = until;
     }
 
-    /// The most nodes that have been wanted for more than this share of the time.
-    pub fn wanted_more_than(&self, share: f64) -> u32 {
-        let mut at_least = 0;
-        let is_enough = |time: &Time| {
-            at_least += time;
-            at_least as f64 > share * self.now as f64
-        };
-        self.demand.iter().rposition(is_enough).unwrap_or(0) as u32
+    /// The most nodes that have been wanted for more than this share of the time. The answer moves
+    /// little from one review to the next, so the search starts from the last.
+    pub fn wanted_more_than(&mut self, share: f64) -> u32 {
+        let is_enough = |time: Time| time as f64 > share * self.now as f64;
+        while is_enough(self.above_level) {
+            self.level += 1;
+            self.above_level -= self.demand[self.level];
+        }
+        while self.level > 0 && !is_enough(self.above_level + self.demand[self.level]) {
+            self.above_level += self.demand[self.level];
+            self.level -= 1;
+        }
+        self.level as u32
     }
 
     /// Lets commitments end, and makes new ones up to what has paid so far.

@@ -1,7 +1,7 @@
 //! What a pool is set beside.
 
 use super::policy::{Commit, Policy, Rates};
-use super::replay::replay;
+use super::replay::{Replay, replay};
 use crate::cost::Tariff;
 use crate::runs::TraceJob;
 use crate::units::{Dollars, Seconds};
@@ -34,15 +34,19 @@ pub fn alone(job: &TraceJob, policy: &Policy, rates: &Rates) -> (Dollars, f64) {
     (tariff.bill(run), nodes * tariff.billed(run).0)
 }
 
-fn replayed(jobs: &[TraceJob], policy: &Policy, rates: &Rates, commit: Commit) -> Reference {
-    let replay = replay(jobs, policy, rates, commit);
-    let utilisation = utilisation(jobs, policy, replay.billed_node_seconds);
-    Reference {
-        cost: replay.cost(),
-        mean_wait: replay.mean_wait(),
-        nodes: replay.committed_nodes,
-        utilisation,
+impl Reference {
+    pub(super) fn of(replay: &Replay, jobs: &[TraceJob], policy: &Policy) -> Self {
+        Self {
+            cost: replay.cost(),
+            mean_wait: replay.mean_wait(),
+            nodes: replay.committed_nodes,
+            utilisation: utilisation(jobs, policy, replay.billed_node_seconds),
+        }
     }
+}
+
+fn replayed(jobs: &[TraceJob], policy: &Policy, rates: &Rates, commit: Commit) -> Reference {
+    Reference::of(&replay(jobs, policy, rates, commit), jobs, policy)
 }
 
 /// The smallest cluster that never grows and has no longer a mean wait.

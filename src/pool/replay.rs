@@ -69,6 +69,8 @@ struct Pool<'a> {
     ends: BinaryHeap<Reverse<(Time, u32)>>,
     running: Vec<(u32, Holding)>,
     vacant: Vec<u32>,
+    /// Emptied lists, which save an allocation for each job.
+    spare_lists: Vec<Vec<Batch>>,
     is_placed: Vec<bool>,
     waits: Vec<Time>,
 }
@@ -94,13 +96,18 @@ impl Pool<'_> {
     fn end(&mut self, place: u32) {
         let (job, holding) = &mut self.running[place as usize];
         let (cores, each) = (self.jobs[*job as usize].cores, self.policy.cores_per_node);
-        let freed = match holding {
-            Holding::Nodes(batches) => std::mem::take(batches),
-            Holding::SharedNode(id) => Vec::from_iter(self.shared.leave(*id, cores, each)),
-        };
-        for batch in freed {
+        let free = |batch: Batch| {
             self.busy -= batch.nodes;
             self.idle.put(batch, self.meter.now);
+        };
+        match holding {
+            Holding::Nodes(batches) => {
+                batches.drain(..).for_each(free);
+                self.spare_lists.push(std::mem::take(batches));
+            }
+            Holding::SharedNode(id) => {
+                self.shared.leave(*id, cores, each).into_iter().for_each(free)
+            }
         }
         self.vacant.push(place);
     }
@@ -131,7 +138,8 @@ impl Pool<'_> {
         {
             self.claims.pop_front();
             (self.claimed, self.busy) = (self.claimed - nodes, self.busy + nodes);
-            let batches = self.idle.take(nodes, self.meter.now);
+            let mut batches = self.spare_lists.pop().unwrap_or_default();
+            self.idle.take(nodes, self.meter.now, &mut batches);
             match claim {
                 Claim::Job(job) => self.start(job, Holding::Nodes(batches)),
                 Claim::SharedNode(id) => {
@@ -152,13 +160,27 @@ impl Pool<'_> {
         self.place(job);
     }
 
-    /// Starts whatever fits, oldest first, on nodes that no job has a claim to.
+    /// The most cores that a job can have at once, on nodes that no job has a claim to.
+    fn room(&self) -> u32 {
+        let free_nodes = if self.claims.is_empty() { self.idle.count() } else { 0 };
+        free_nodes.saturating_mul(self.policy.cores_per_node).max(self.shared.widest_gap())
+    }
+
+    fn submit(&mut self, job: u32) {
+        let cores = self.jobs[job as usize].cores;
+        // It would be the first to be backfilled, so it need not pass through the queue.
+        if self.queue.is_empty() && cores <= self.room() {
+            self.place(job);
+        } else {
+            self.queue.entry(cores).or_default().push_back(job);
+        }
+    }
+
+    /// Starts whatever fits, oldest first.
     fn backfill(&mut self) {
         while !self.queue.is_empty() {
-            let free_nodes = if self.claims.is_empty() { self.idle.count() } else { 0 };
-            let room =
-                free_nodes.saturating_mul(self.policy.cores_per_node).max(self.shared.widest_gap());
-            let Some((cores, _)) = self.queue.range(..=room).min_by_key(|(_, alike)| alike[0])
+            let Some((cores, _)) =
+                self.queue.range(..=self.room()).min_by_key(|(_, alike)| alike[0])
             else {
                 return;
             };
@@ -203,6 +225,7 @@ pub fn replay(jobs: &[TraceJob], policy: &Policy, rates: &Rates, commit: Commit)
         ends: BinaryHeap::new(),
         running: Vec::new(),
         vacant: Vec::new(),
+        spare_lists: Vec::new(),
         is_placed: vec![false; jobs.len()],
         waits: vec![0; jobs.len()],
     };
@@ -234,11 +257,11 @@ pub fn replay(jobs: &[TraceJob], policy: &Policy, rates: &Rates, commit: Commit)
                 pool.launch(pool.meter.committed.saturating_sub(pool.up), whole(policy.boot));
             }
         }
-        while let Some(job) = jobs.get(next).filter(|job| job.submit == now) {
-            pool.queue.entry(job.cores).or_default().push_back(next as u32);
+        pool.serve_claims();
+        while jobs.get(next).is_some_and(|job| job.submit == now) {
+            pool.submit(next as u32);
             next += 1;
         }
-        pool.serve_claims();
         pool.backfill();
         while let Some(job) = jobs[..next].get(oldest) {
             match pool.is_placed[oldest] {

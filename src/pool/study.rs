@@ -115,9 +115,9 @@ impl Study {
         let (jobs, replay) = (&trace.jobs, replay(&trace.jobs, &policy, &rates, Commit::Online));
         let (users, alone) = users(trace, &policy, &rates, &replay);
         let peak_nodes = replay.days.iter().map(|day| day.peak_nodes).max().unwrap_or(0);
-        let mean_wait = replay.mean_wait();
+        let pool = Reference::of(&replay, jobs, &policy);
         let (fixed, (hindsight, alternatives)) = rayon::join(
-            || references::fixed(jobs, &policy, &rates, mean_wait, peak_nodes),
+            || references::fixed(jobs, &policy, &rates, pool.mean_wait, peak_nodes),
             || {
                 rayon::join(
                     || references::hindsight(jobs, &policy, &rates, replay.paying_nodes),
@@ -125,18 +125,12 @@ impl Study {
                 )
             },
         );
-        let utilisation = utilisation(jobs, &policy, replay.billed_node_seconds);
         Self {
             policy,
             rates,
             jobs: jobs.len(),
             skipped_jobs: trace.skipped,
-            pool: Reference {
-                cost: replay.cost(),
-                mean_wait,
-                nodes: replay.committed_nodes,
-                utilisation,
-            },
+            pool,
             longest_wait: Seconds(replay.waits.iter().copied().max().unwrap_or(0) as f64),
             peak_nodes,
             liability: replay.liability,
@@ -147,6 +141,11 @@ impl Study {
             users,
             days: replay.days,
         }
+    }
+
+    /// With all that the commitments still cost after the trace.
+    pub fn cost_if_demand_stops(&self) -> Dollars {
+        self.pool.cost + self.liability
     }
 
     /// Of a cost, against everyone provisioning alone.

@@ -62,6 +62,19 @@ fn no_wait_passes_the_limit_and_all_work_is_paid_for() {
 }
 
 #[test]
+fn jobs_that_never_meet_cost_what_they_would_alone() {
+    for (jobs, policy, mut random) in cases().filter(|(_, policy, _)| policy.idle.0 == 0.0) {
+        let minimum = Seconds(random.gen_range(1..20_000).into());
+        let policy = Policy { minimum, wait_limit: policy.boot, term: None, ..policy };
+        let apart = (0..20).zip(jobs).map(|(day, job)| TraceJob { submit: day * DAY, ..job });
+        let jobs: Vec<_> = apart.collect();
+        let alone: f64 = jobs.iter().map(|job| references::alone(job, &policy, &RATES).1).sum();
+        let pooled = replay(&jobs, &policy, &RATES, Commit::Online).billed_node_seconds;
+        assert_eq!(pooled, alone, "{policy:?}");
+    }
+}
+
+#[test]
 fn later_jobs_and_unknown_run_times_cannot_change_an_earlier_decision() {
     for (whole, policy, mut random) in cases() {
         let (before, cut) = (replay(&whole, &policy, &RATES, Commit::Online), 3 * DAY);

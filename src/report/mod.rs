@@ -10,8 +10,8 @@ mod page;
 mod pool;
 mod profile;
 
-pub use budget::budget_page;
+pub use budget::{budget_page, tables as budget_tables};
 pub use job::JobReport;
 pub use page::{Page, Table, is_mpicks};
-pub use pool::pool_page;
+pub use pool::{pool_page, tables as pool_tables};
 pub use profile::{Measured, ProfileReport};

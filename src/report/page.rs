@@ -51,6 +51,11 @@ impl Table {
         Self { headings, rows: rows.into_iter().collect(), ..Self::default() }
     }
 
+    /// For the terminal, which shows the same cells.
+    pub fn laid_out(self, layout: impl FnOnce(&[String], Vec<Vec<String>>) -> String) -> String {
+        layout(&self.headings, self.rows)
+    }
+
     pub(super) fn stressing(self, stressed: Option<usize>) -> Self {
         Self { stressed, ..self }
     }
@@ -60,7 +65,7 @@ impl Table {
         self.first(MOST_ROWS)
     }
 
-    pub(super) fn first(mut self, rows: usize) -> Self {
+    pub fn first(mut self, rows: usize) -> Self {
         self.left_off = self.rows.len().saturating_sub(rows);
         self.rows.truncate(rows);
         self

@@ -2,10 +2,12 @@
 
 mod feasibility;
 mod layouts;
+mod listed;
 mod market;
 mod scope;
 
 pub use feasibility::{busy_cores, memory_per_node};
+pub use listed::{listed_price, no_price};
 pub use market::offer_in;
 pub use scope::{Scope, matches};
 

@@ -177,3 +177,26 @@ fn the_manuals_plan_gives_the_manuals_table() {
     let text = sandbox.text("budget");
     assert!(text.contains(block("text").trim()), "{text}");
 }
+
+#[test]
+fn the_terminal_and_the_page_word_several_campaigns_alike() {
+    let sandbox = Sandbox::empty();
+    let columns = "instance_type,cores,memory_gib,price_per_hour,spot_price_per_hour";
+    sandbox.write("types.csv", &format!("{columns}\nnode,4,8,2,1\n"));
+    let campaign = |name: &str, runs: u32, time: &str| {
+        format!(
+            "[[campaign]]\nname = '{name}'\nruns = {runs}\ntype = 'node'\nnodes = 8\ntime = '{time}'\ntime_high = '{time}'\n"
+        )
+    };
+    let plan = "start = 2030-01-01\nyears = 2\nfunds = '50k'\ncatalog = 'types.csv'\n";
+    sandbox.write(
+        "budget.toml",
+        &[plan, &campaign("daily", 730, "1h"), &campaign("big", 1, "200h")].concat(),
+    );
+    let (text, page) = (sandbox.text("budget"), sandbox.text("report budget --output -"));
+    assert!(text.contains("daily: 730 runs by 2031-12-31 (about 1 a day) on"), "{text}");
+    assert!(text.contains("big: 1 run by 2031-12-31 on"), "{text}");
+    for phrase in ["9 in 10, alone", "a run would hardly ever finish"] {
+        assert!(text.contains(phrase) && page.contains(phrase), "{phrase}");
+    }
+}

@@ -85,3 +85,15 @@ fn clusters_add_failed_starts_and_restarted_runs_and_no_run_is_counted_twice() {
     assert!((spent(tracking, "compute") - 300.0 - cost_of(&run)).abs() < 0.01, "{tracking}");
     assert_eq!(tracking["campaigns"][0]["runs_done"], 2);
 }
+
+#[test]
+fn a_cluster_that_measured_the_network_counts_as_probing() {
+    let sandbox = job("true", "");
+    write_plan(&sandbox);
+    let mut record: Value = serde_json::from_str(&cluster("net", 1, json!([]))).unwrap();
+    record["purpose"] = json!("network");
+    let mut store = Store::open(&sandbox.path("s.sqlite")).unwrap();
+    store.put_cluster("net", "job", &record.to_string(), false).unwrap();
+    let tracking = &sandbox.json("budget --store s.sqlite")["tracking"];
+    assert_eq!([spent(tracking, "probes"), number(tracking, "spent")], [100.0; 2]);
+}

@@ -67,6 +67,44 @@ fn by_the_second_a_node_goes_once_it_has_been_idle_for_long_enough() {
 }
 
 #[test]
+fn a_minimum_counts_from_a_nodes_start() {
+    let sandbox = site();
+    for increment in [0, 60] {
+        let columns =
+            "instance_type,cores,memory_gib,price_per_hour,minimum_seconds,increment_seconds";
+        sandbox.write("types.csv", &format!("{columns}\nnode,4,8,3600,3600,{increment}\n"));
+        let cost = |jobs: &[[u64; 4]]| {
+            sandbox.write("jobs.swf", &swf(jobs));
+            number(&sandbox.json(&format!("pool jobs.swf {POOL}")), "cost").round()
+        };
+        assert_eq!(cost(&[[0, 200, 4, 1]]), 3600.0);
+        assert_eq!(cost(&[[0, 7100, 4, 1]]), 7200.0);
+        // Later jobs use the node that is paid for, and the last keeps it beyond its minimum.
+        assert_eq!(cost(&[[0, 200, 4, 1], [1000, 200, 4, 1]]), 3600.0);
+        assert_eq!(cost(&[[0, 200, 4, 1], [3000, 1200, 4, 1]]), 4200.0);
+    }
+}
+
+#[test]
+fn a_trace_that_is_short_beside_its_commitments_gets_a_warning_in_dollars() {
+    let sandbox = site();
+    sandbox.write("jobs.swf", &swf(&[[0, 10 * DAY - 100, 8, 1]]));
+    let said = |flags: &str| {
+        let output = sandbox.run(&format!("pool jobs.swf {POOL} {flags}"));
+        [output.stdout, output.stderr].map(|bytes| {
+            String::from_utf8(bytes).unwrap().split_whitespace().collect::<Vec<_>>().join(" ")
+        })
+    };
+    let [answer, warning] = said("");
+    assert!(answer.contains("the pool, if demand then stops $47,476,800"), "{answer}");
+    assert!(
+        warning.contains("covers 10 days, and its commitments pay only if demand lasts 274"),
+        "{warning}"
+    );
+    assert_eq!(said("--term none")[1], "");
+}
+
+#[test]
 fn small_jobs_share_a_node_even_while_it_boots() {
     let jobs = [[0, 900, 1, 1], [40, 500, 2, 1], [200, 300, 1, 1], [700, 100, 3, 1]];
     assert_figures(
@@ -184,7 +222,7 @@ fn what_cannot_be_replayed_is_named() {
     sandbox.refuses(
         "pool jobs --type hpc6a.48xlarge --region us-east-1",
         2,
-        "no on-demand price in us-east-1",
+        "no on-demand price is known for hpc6a.48xlarge in us-east-1",
     );
 }
 

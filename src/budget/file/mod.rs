@@ -194,9 +194,10 @@ impl Reader<'_> {
         if own.amount.is_none() && runs == 0 {
             return refuse("give the `amount` that was spent, the `runs` that were made, or both");
         }
-        if runs > 0 && category.is_some_and(|category| category != Category::Compute) {
+        let is_for_probes = category == Some(Category::Probes);
+        if runs > 0 && !is_for_probes && category.is_some_and(|own| own != Category::Compute) {
             return refuse(
-                "`runs` go with the category compute; give other costs their own [[spent]]",
+                "`runs` go with the category compute or probes; give other costs their own [[spent]]",
             );
         }
         let usual = if payer == Payer::Project { Category::Other } else { Category::Compute };
@@ -205,7 +206,8 @@ impl Reader<'_> {
             category: category.unwrap_or(usual),
             amount: one(own.amount).map(|amount| amount.0),
             payer,
-            runs,
+            runs: if is_for_probes { 0 } else { runs },
+            probes: if is_for_probes { runs } else { 0 },
             settles: own.complete.then(|| self.days(&own.date)).transpose()?.map(|days| days.last),
         })
     }

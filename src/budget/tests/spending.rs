@@ -12,6 +12,7 @@ fn run(date: &str, amount: Option<f64>) -> Payment {
         amount: amount.map(Dollars),
         payer,
         runs: 1,
+        probes: 0,
         settles: None,
     }
 }
@@ -71,6 +72,23 @@ fn a_bill_counts_towards_what_is_assumed_unless_it_is_complete() {
     let invoice = "[[spent]]\ndate = 2030-03-01\ncategory = 'compute'\namount = 120\n";
     let budget = tracked(&[HUNDRED_RUNS, SURE, invoice], vec![run("2030-02-01", None)]);
     assert_eq!(sums(&budget.tracking.unwrap(), "compute"), [5000.0, 120.0, 0.0]);
+}
+
+#[test]
+fn probes_that_are_paid_for_are_not_charged_again() {
+    // Eight probes of $50 come before $10,000 of runs.
+    let at_end = |bill: &str| {
+        let bill = format!("[[spent]]\ndate = 2030-01-05\ncategory = 'probes'\n{bill}\n");
+        let budget =
+            tracked(&[HUNDRED_RUNS, SURE, "probes = 8\nprobe_share = 0.5\n", &bill], vec![]);
+        budget.tracking.unwrap().at_end.likely.0 - 10_000.0
+    };
+    assert_eq!(at_end("campaign = 'a'\namount = 500"), 500.0);
+    assert_eq!(at_end("amount = 500"), 500.0);
+    assert_eq!(at_end("amount = 125"), 400.0);
+    assert_eq!(at_end("amount = 125\ncomplete = true"), 125.0);
+    assert_eq!(at_end("campaign = 'a'\nruns = 6\namount = 60"), 160.0);
+    assert_eq!(at_end("campaign = 'a'\nruns = 6"), 400.0);
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn print_csv(budget: &Budget) -> Result<()> {
     )
 }
 
-pub fn lateness(own: &Forecast) -> String {
+fn why_late(own: &Forecast) -> String {
     let remedy = match own.cluster.quota_needed {
         Some(needed) => format!(
             "on {} it needs a quota of {} vCPUs. Ask for that, or allow more time or fewer runs",
@@ -119,6 +119,15 @@ pub fn lateness(own: &Forecast) -> String {
     format!("campaign `{}` cannot end by {}: {remedy}.", own.name, own.period.last)
 }
 
+pub fn lateness(budget: &Budget) -> Vec<String> {
+    budget.campaigns.iter().filter(|own| !own.cluster.on_time).map(why_late).collect()
+}
+
+pub fn require_on_time(budget: &Budget) -> Result<()> {
+    let late = lateness(budget);
+    if late.is_empty() { Ok(()) } else { Err(Error::nothing_fits(late.join("\n"))) }
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         let budget = self.budget.budget(&self.plan)?;
@@ -128,8 +137,6 @@ impl Args {
             Format::Json => output::print_json(&budget)?,
             Format::Csv => print_csv(&budget)?,
         }
-        let late: Vec<String> =
-            budget.campaigns.iter().filter(|own| !own.cluster.on_time).map(lateness).collect();
-        if late.is_empty() { Ok(()) } else { Err(Error::nothing_fits(late.join("\n"))) }
+        require_on_time(&budget)
     }
 }

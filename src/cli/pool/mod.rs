@@ -1,15 +1,14 @@
 pub mod export;
 pub mod text;
 
-use crate::catalog::{Market, Price, Term};
+use crate::catalog::{Price, Term};
 use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, Format, FormatArg};
 use crate::cli::common::workspace::CatalogArg;
 use crate::error::{Error, Result};
-use crate::job::Search;
 use crate::pool::{Policy, Rates, Study};
 use crate::runs::Trace;
-use crate::space::Scope;
+use crate::space::{listed_price, no_price};
 use crate::units::{Dollars, Seconds};
 use serde_json::json;
 use std::path::PathBuf;
@@ -94,19 +93,8 @@ impl PoolArgs {
     pub fn answer(&self) -> Result<Answer> {
         let catalog = self.catalog.load(None)?;
         let kind = catalog.require(&self.instance_type).map_err(Error::bad_input)?;
-        let (providers, regions) =
-            (vec![kind.provider.clone()], Vec::from_iter(self.region.clone()));
-        let scope =
-            Scope::new(&Search { providers, regions, ..Search::default() }, &catalog, [].into())?;
-        let region = scope.region(kind);
-        let unpriced = |what: &str| {
-            let place = region.map_or(String::new(), |region| format!(" in {region}"));
-            Error::bad_input(format!(
-                "{} has no {what} price{place}; give one with --catalog",
-                kind.name
-            ))
-        };
-        let price = kind.price(region, Market::OnDemand).ok_or_else(|| unpriced("on-demand"))?;
+        let (price, region) = listed_price(kind, self.region.as_deref(), &catalog)?;
+        let region = region.as_deref();
         let [committed_1y, committed_3y] = Term::ALL.map(|term| kind.committed_price(region, term));
         let rates = Rates { on_demand: price.per_hour, committed_1y, committed_3y };
         let term = match self.term {
@@ -116,7 +104,7 @@ impl PoolArgs {
             None => Term::ALL.into_iter().rfind(|term| rates.committed(*term).is_some()),
         };
         if let Some(term) = term.filter(|term| rates.committed(*term).is_none()) {
-            return Err(unpriced(&format!("committed_{term}")));
+            return Err(no_price(format!("committed_{term}"), &kind.name, region));
         }
         let wait_limit = self.wait_limit.unwrap_or(self.boot);
         if wait_limit < self.boot {
@@ -155,6 +143,7 @@ impl Args {
         let answer = self.pool.answer()?;
         let study = &answer.study;
         let committed_cost = Dollars(study.days.iter().map(|day| day.committed_cost.0).sum());
+        text::short_trace(study).iter().for_each(|warning| output::warn(warning));
         if self.output.format != Format::Table {
             old_prices::warn_of([&answer.price]);
         }
@@ -166,7 +155,7 @@ impl Args {
                 "cost": study.pool.cost,
                 "committed_cost": committed_cost,
                 "liability": study.liability,
-                "saving_if_demand_stops": study.saving_of(study.pool.cost + study.liability),
+                "saving_if_demand_stops": study.saving_of(study.cost_if_demand_stops()),
                 "mean_wait_seconds": study.pool.mean_wait,
                 "longest_wait_seconds": study.longest_wait,
                 "utilisation": study.pool.utilisation,

@@ -6,83 +6,47 @@ use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, count, labelled};
 use crate::figures::{money, whole_percent};
 use crate::pool::Study;
+use crate::report::pool_tables as tables;
 use crate::units::Seconds;
 
 const MOST_USERS_SHOWN: usize = 8;
 
-fn term(term: Option<Term>) -> String {
-    term.map_or("none".to_owned(), |term| term.to_string())
-}
-
-fn references(study: &Study) -> String {
-    let named = [
-        ("the pool", study.pool),
-        ("everyone alone", study.alone),
-        ("a fixed cluster, same wait", study.fixed),
-        ("the best commitment in hindsight", study.hindsight),
-    ];
-    let rows = named.map(|(name, own)| {
-        let (saving, used) =
-            (whole_percent(study.saving_of(own.cost)), whole_percent(own.utilisation));
-        vec![
-            name.to_owned(),
-            money(own.cost),
-            saving,
-            own.mean_wait.to_string(),
-            used,
-            own.nodes.to_string(),
-        ]
-    });
-    output::table(&["", ">cost", ">saving", ">mean wait", ">use", ">committed"], rows)
-}
-
-fn alternatives(study: &Study) -> String {
-    let rows = study.alternatives.iter().map(|own| {
-        let (limit, wait) = (own.wait_limit.to_string(), own.mean_wait.to_string());
-        vec![
-            limit,
-            term(own.term),
-            money(own.cost),
-            whole_percent(own.saving),
-            wait,
-            money(own.liability),
-        ]
-    });
-    output::table(&["wait limit", "term", ">cost", ">saving", ">mean wait", ">still owed"], rows)
-}
-
 fn users(study: &Study) -> String {
-    let rows = study.users.iter().take(MOST_USERS_SHOWN).map(|own| {
-        let (cost, alone) = (money(own.cost), money(own.alone_cost));
-        vec![
-            own.user.clone(),
-            own.jobs.to_string(),
-            whole_percent(own.share),
-            cost,
-            alone,
-            own.mean_wait.to_string(),
-        ]
-    });
-    let table = output::table(&["user", ">jobs", ">share", ">cost", ">alone", ">mean wait"], rows);
+    let table = tables::users(study).first(MOST_USERS_SHOWN).laid_out(output::table);
     match study.users.len().saturating_sub(MOST_USERS_SHOWN) {
         0 => table,
         more => format!("{table}\nand {more} more; --format csv lists all"),
     }
 }
 
+/// The term, and the share of it for which a node must be wanted.
+fn terms(study: &Study) -> Option<(Term, f64)> {
+    study.policy.term.zip(study.policy.break_even(&study.rates))
+}
+
 pub fn commitment(study: &Study) -> String {
-    let Some(share) = study.policy.break_even(&study.rates) else {
+    let Some((term, share)) = terms(study) else {
         return "None; every node is on demand.".to_owned();
     };
     format!(
-        "A node is committed for {} once it has been wanted {} of the time. The cost counts that only \
-         until the trace ends. Another {} is then still owed: if demand stopped, that would be lost, \
-         and the saving would be {}.",
-        term(study.policy.term),
+        "A node is committed for {term} once it has been wanted {} of the time. The cost counts that \
+         only until the trace ends. Another {} is then still owed, and is lost if demand stops.",
         whole_percent(share),
         money(study.liability),
-        whole_percent(study.saving_of(study.pool.cost + study.liability))
     )
+}
+
+/// A warning, if a node that was busy throughout would not yet have paid for its commitment.
+pub fn short_trace(study: &Study) -> Option<String> {
+    let (term, share) = terms(study).filter(|_| study.liability.0 > 0.0)?;
+    let days_to_pay = (share * term.length().0 / Seconds::DAY.0).ceil() as usize;
+    (study.days.len() < days_to_pay).then(|| {
+        format!(
+            "the trace covers {}, and its commitments pay only if demand lasts {days_to_pay} or more. \
+             Give a longer trace, or see the pool without them with --term none",
+            count(study.days.len(), "day")
+        )
+    })
 }
 
 pub fn prices(answer: &Answer) -> String {
@@ -126,9 +90,15 @@ pub fn text(answer: &Answer) -> String {
         labelled("Commit:", &commitment(study)),
         labelled("Prices:", &prices(answer)),
     ];
-    let others = (!study.alternatives.is_empty())
-        .then(|| format!("With another policy:\n{}", alternatives(study)));
-    let parts =
-        [Some(title), Some(references(study)), Some(notes.join("\n")), others, Some(users(study))];
+    let others = (!study.alternatives.is_empty()).then(|| {
+        format!("With another policy:\n{}", tables::policies(study).laid_out(output::table))
+    });
+    let parts = [
+        Some(title),
+        Some(tables::references(study).laid_out(output::table)),
+        Some(notes.join("\n")),
+        others,
+        Some(users(study)),
+    ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }

@@ -1,6 +1,6 @@
 mod file;
 
-use crate::cli::budget::{BudgetArgs, PLAN_FILE, lateness};
+use crate::cli::budget::{BudgetArgs, PLAN_FILE, lateness, require_on_time};
 use crate::cli::common::output::{FormatArg, count};
 use crate::cli::common::question::QuestionArgs;
 use crate::cli::common::{reasons, telling_run};
@@ -8,7 +8,7 @@ use crate::cli::pool;
 use crate::cli::pool::PoolArgs;
 use crate::cli::profile;
 use crate::cli::recommend::{self, Answer};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::profile::Profile;
 use crate::report::{JobReport, Measured, ProfileReport, Table, budget_page, pool_page};
 use file::FileArgs;
@@ -77,11 +77,9 @@ struct ProfileReportArgs {
 fn report_budget(args: &BudgetReportArgs) -> Result<()> {
     args.file.check()?;
     let budget = args.budget.budget(&args.plan)?;
-    let late = budget.campaigns.iter().filter(|own| !own.cluster.on_time);
-    let late: Vec<String> = late.map(lateness).collect();
-    let remarks = late.iter().map(|text| ("Late".to_owned(), text.clone()));
+    let remarks = lateness(&budget).into_iter().map(|text| ("Late".to_owned(), text));
     args.file.write(&budget_page(&budget, remarks.collect()), args.output.format)?;
-    if late.is_empty() { Ok(()) } else { Err(Error::nothing_fits(late.join("\n"))) }
+    require_on_time(&budget)
 }
 
 fn report_pool(args: &PoolReportArgs) -> Result<()> {
@@ -97,9 +95,10 @@ fn report_pool(args: &PoolReportArgs) -> Result<()> {
     );
     let remarks =
         [("Commitments", pool::text::commitment(study)), ("Prices", pool::text::prices(&answer))];
-    let remarks = remarks.map(|(label, text)| (label.to_owned(), text));
+    let short = pool::text::short_trace(study).map(|warning| ("Warning", warning));
+    let remarks = short.into_iter().chain(remarks).map(|(label, text)| (label.to_owned(), text));
     let title = format!("A pool of {}", answer.instance_type);
-    args.file.write(&pool_page(study, title, summary, remarks.into()), args.output.format)
+    args.file.write(&pool_page(study, title, summary, remarks.collect()), args.output.format)
 }
 
 fn report_profile(args: &ProfileReportArgs) -> Result<()> {

@@ -1,10 +1,12 @@
 //! The page for a pool.
 
+pub mod tables;
+
 use super::chart::{
     Area, Axis, BLUE, Bar, Chart, INK, MUTED, ORANGE, Plot, RED, Shape, Style, Unit, bars,
 };
 use super::page::{Page, Section, Table};
-use crate::figures::{grouped, money, whole_percent};
+use crate::figures::{money, whole_percent};
 use crate::pool::{Day, Study};
 use crate::units::Dollars;
 
@@ -138,19 +140,9 @@ fn spend(study: &Study) -> Section {
 }
 
 fn references(study: &Study) -> Section {
-    let with_liability =
-        Some(study.pool.cost + study.liability).filter(|_| study.liability.0 > 0.0);
-    let ways = [
-        ("the pool", &study.pool, with_liability),
-        ("the best commitment in hindsight", &study.hindsight, None),
-        ("a fixed cluster, same wait", &study.fixed, None),
-        ("everyone alone", &study.alone, None),
-    ];
-    let sums = ways.iter().map(|(name, own, mark)| Bar { name, sum: own.cost, mark: *mark });
-    let rows = ways.iter().map(|(name, own, _)| {
-        let [saving, used] = [study.saving_of(own.cost), own.utilisation].map(whole_percent);
-        vec![(*name).to_owned(), money(own.cost), saving, own.mean_wait.to_string(), used]
-    });
+    let stopped = Some(study.cost_if_demand_stops()).filter(|_| study.liability.0 > 0.0);
+    let ways = tables::ways(study).into_iter().zip([stopped, None, None, None]);
+    let sums = ways.map(|((name, own), mark)| Bar { name, sum: own.cost, mark });
     Section {
         name: "references",
         heading: "Other ways to run the same jobs",
@@ -161,28 +153,17 @@ fn references(study: &Study) -> Section {
             ["cost", "if demand stops at the end"],
             sums,
         )),
-        table: Table::new(&["", ">cost", ">saving", ">mean wait", ">use"], rows).stressing(Some(0)),
+        table: tables::references(study),
     }
 }
 
 fn policies(study: &Study) -> Section {
-    let rows = study.alternatives.iter().map(|own| {
-        let term = own.term.map_or("no".to_owned(), |term| term.to_string());
-        let policy = format!("waits of up to {}, {term} commitments", own.wait_limit);
-        vec![
-            policy,
-            money(own.cost),
-            whole_percent(own.saving),
-            own.mean_wait.to_string(),
-            money(own.liability),
-        ]
-    });
     Section {
         name: "policies",
         heading: "With another policy",
         text: "The same jobs, replayed with a longer wait or another term.".to_owned(),
         chart: None,
-        table: Table::new(&["", ">cost", ">saving", ">mean wait", ">still owed"], rows),
+        table: tables::policies(study),
     }
 }
 
@@ -192,22 +173,13 @@ fn users(study: &Study) -> Section {
         sum: own.cost,
         mark: Some(own.alone_cost),
     });
-    let rows = study.users.iter().map(|own| {
-        let figures = [
-            grouped(own.jobs as f64),
-            whole_percent(own.share),
-            money(own.cost),
-            money(own.alone_cost),
-        ];
-        [vec![own.user.clone()], figures.into(), vec![own.mean_wait.to_string()]].concat()
-    });
     Section {
         name: "users",
         heading: "Each user's share",
         text: "The pool's cost is divided by the core-time that each user's jobs held. The largest come first."
             .to_owned(),
         chart: Some(bars("The largest users' costs, in the pool and alone", ["in the pool", "alone"], sums)),
-        table: Table::new(&["user", ">jobs", ">share", ">in the pool", ">alone", ">mean wait"], rows).shortened(),
+        table: tables::users(study).shortened(),
     }
 }
 
@@ -224,8 +196,8 @@ pub fn pool_page(
             "Saving",
             whole_percent(study.saving_of(pool.cost)),
             format!(
-                "{} if demand stops",
-                whole_percent(study.saving_of(pool.cost + study.liability))
+                "if demand goes on; {} in all if it stops",
+                money(study.cost_if_demand_stops())
             ),
         ),
         ("Mean wait", pool.mean_wait.to_string(), format!("{} at the longest", study.longest_wait)),

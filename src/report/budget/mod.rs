@@ -1,12 +1,14 @@
 //! The page for a budget.
 
+pub mod tables;
+
 use super::chart::{Area, Axis, BLUE, Bar, Chart, INK, Plot, RED, Shape, Style, Unit, bars};
 use super::page::{Figure, Page, Section, Table};
-use crate::budget::{Budget, Figures, Line, Month, Period, Reach, percent, unit_price};
-use crate::figures::{grouped, money, whole_percent};
+use crate::budget::{Budget, Figures, Line, Month, Period, Reach, unit_price};
+use crate::figures::{grouped, money};
 use crate::units::Dollars;
+use tables::CAUTIOUS;
 
-const CAUTIOUS: &str = ">9 in 10";
 const MOST_MONTH_ROWS: usize = 12;
 const MOST_DATES: usize = 9;
 /// Funds of more than this many times the budget would flatten its curve.
@@ -109,30 +111,13 @@ fn lines(budget: &Budget) -> Option<Section> {
         sum: total.likely,
         mark: Some(total.cautious).filter(|sum| *sum != total.likely),
     });
-    let cells = |name: String, years: Vec<Figures>, total: Figures| {
-        let years = years.into_iter().map(|year| money(year.likely));
-        std::iter::once(name).chain(years).chain(both(total)).collect()
-    };
-    let rows = budget.lines.iter().map(|own| {
-        let rate = own.rate.map_or(String::new(), |rate| format!(", {}", percent(rate)));
-        cells(own.name.clone() + &rate, own.years.clone(), own.total)
-    });
-    let total = cells(
-        "Total".to_owned(),
-        budget.years.iter().map(|year| year.total).collect(),
-        budget.total,
-    );
-    let mut headings: Vec<String> =
-        (1..=budget.years.len()).map(|year| format!(">year {year}")).collect();
-    headings.insert(0, String::new());
-    headings.extend([">likely", CAUTIOUS].map(str::to_owned));
     Some(Section {
         name: "lines",
         heading: "Where the money goes",
         text: "The chart has the largest lines, and the table all of them. The years' figures are the likely ones."
             .to_owned(),
         chart: Some(bars("The budget's largest lines", ["likely", "holds 9 times in 10"], sums)),
-        table: Table::new(&headings, rows.chain([total])).stressing(Some(budget.lines.len())),
+        table: tables::lines(budget),
     })
 }
 
@@ -152,65 +137,35 @@ fn campaigns(budget: &Budget) -> Section {
                 end,
                 on,
                 time,
-                cluster.cost_per_run.to_string(),
+                tables::per_run(cluster.cost_per_run),
                 likely,
                 cautious,
             ],
         )
     });
-    let headings =
-        ["campaign", ">runs", "by", "on", "time of a run", ">a run", ">likely", CAUTIOUS];
+    let headings = ["campaign", ">runs", "by", "on", "mean time", ">a run", ">likely", CAUTIOUS];
     let text = "A campaign's total has all that it causes, with contingency and overhead.";
     Section::of_table("campaigns", "Campaigns", text.to_owned(), Table::new(&headings, rows))
 }
 
 fn markets(budget: &Budget) -> Section {
-    let rows = budget.campaigns.iter().flat_map(|campaign| {
-        campaign.markets.iter().filter_map(move |own| {
-            let (price, [likely, cautious]) = (unit_price(own.price_per_hour?.0), both(own.total?));
-            let notes =
-                [(own.market == campaign.market, "chosen"), (own.on_time == Some(false), "late")];
-            let notes: Vec<_> =
-                notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)).collect();
-            Some(row(
-                &campaign.name,
-                [own.market.to_string(), price, likely, cautious, notes.join(", ")],
-            ))
-        })
-    });
-    let table = Table::new(&["campaign", "market", ">node-hour", ">likely", CAUTIOUS, ""], rows);
-    let text = "What each campaign would cost in each market that has a price.";
+    let (text, table) =
+        ("What each campaign would cost in each market.", tables::markets(&budget.campaigns));
     Section::of_table("markets", "On demand, spot or committed", text.to_owned(), table)
 }
 
 fn funds(reach: &Reach) -> Section {
-    let runs = |runs: Option<u32>| runs.map_or("no limit".to_owned(), |runs| grouped(runs.into()));
-    let rows = reach.campaigns.iter().map(|own| {
-        let cap = own.quota_allows.map_or("no limit".to_owned(), |cap| grouped(cap as f64));
-        row(&own.name, [runs(own.runs.likely), runs(own.runs.cautious), cap])
-    });
-    let text = format!(
-        "The runs that {} pays for, if all campaigns grow or shrink alike.",
-        money(reach.sum)
-    );
-    let table = Table::new(&["campaign", ">likely", CAUTIOUS, ">the quota allows"], rows);
-    Section::of_table("funds", "What the funds buy", text, table)
+    let text = format!("The runs that {} pays for. {}", money(reach.sum), tables::sharing(reach));
+    Section::of_table("funds", "What the funds buy", text, tables::reach(reach))
 }
 
 fn progress(budget: &Budget) -> Option<Section> {
     let tracking = budget.tracking.as_ref()?;
-    let rows = tracking.campaigns.iter().map(|own| {
-        row(
-            &own.name,
-            [own.runs_due, own.runs_done, own.runs_left].map(|runs| grouped(runs.into())),
-        )
-    });
     let [likely, cautious] = both(tracking.at_end);
     let text = format!(
         "With the runs that are left, the plan will cost {likely}, and at most {cautious} nine times in ten."
     );
-    let table = Table::new(&["campaign", ">runs due", ">done", ">left"], rows);
-    Some(Section::of_table("progress", "Progress", text, table))
+    Some(Section::of_table("progress", "Progress", text, tables::progress(tracking)))
 }
 
 fn justification(budget: &Budget) -> Section {
@@ -232,11 +187,7 @@ fn figures(budget: &Budget) -> Vec<Figure> {
         ("Nine times in ten", cautious, "or less".to_owned()),
     ];
     figures.extend(budget.funds.as_ref().map(|own| {
-        let chance = match own.chance_enough {
-            ..0.005 => "under 1%".to_owned(),
-            0.995.. => "over 99%".to_owned(),
-            chance => whole_percent(chance),
-        };
+        let chance = tables::chance(own);
         (
             "Funds",
             money(own.sum),
