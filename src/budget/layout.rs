@@ -9,7 +9,6 @@ use crate::cost::Tariff;
 use crate::job::Job;
 use crate::space::{Candidate, Space, offer_in};
 use crate::units::{DollarsPerHour, Seconds};
-use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Offer {
@@ -32,7 +31,8 @@ pub struct Layout {
     pub buying: Buying,
     /// The list price, with its region and date.
     pub listed: Price,
-    pub(super) offers: BTreeMap<Buying, Offer>,
+    /// In the order of `Buying::ALL`.
+    pub(super) offers: [Option<Offer>; Buying::ALL.len()],
 }
 
 impl Layout {
@@ -48,7 +48,7 @@ impl Layout {
         let offer = |buying: Buying| {
             let (listed, tariff) = offer_in(job, kind, region, nodes, buying.market())?;
             let paid = |price: DollarsPerHour| price * job.search.price_factor;
-            let offer = match buying.term() {
+            Some(match buying.term() {
                 None => Offer {
                     price: paid(listed.per_hour),
                     tariff: tariff.with_licences(own.tariff?.licences),
@@ -57,10 +57,9 @@ impl Layout {
                     let price = paid(kind.committed_price(region, term)?);
                     Offer { price, tariff: Tariff::new(kind, nodes, price) }
                 }
-            };
-            Some((buying, offer))
+            })
         };
-        let offers: BTreeMap<_, _> = Buying::ALL.into_iter().filter_map(offer).collect();
+        let offers = Buying::ALL.map(offer);
         let usual = if own.market() == Market::Spot { Buying::Spot } else { Buying::OnDemand };
         Some(Self {
             configuration: own.configuration.clone(),
@@ -71,18 +70,18 @@ impl Layout {
             basis: None,
             reruns: campaign.reruns.unwrap_or(0.0),
             buying: Some(campaign.buying.unwrap_or(usual))
-                .filter(|own| offers.contains_key(own))?,
+                .filter(|own| offers[*own as usize].is_some())?,
             listed: own.price?.clone(),
             offers,
         })
     }
 
     pub fn offer(&self, buying: Buying) -> Option<Offer> {
-        self.offers.get(&buying).copied()
+        self.offers[buying as usize]
     }
 
     /// For the runs that no commitment covers. There must be an offer for `buying`.
     pub fn uncommitted(&self, buying: Buying) -> Offer {
-        self.offers[&buying.uncommitted()]
+        self.offer(buying.uncommitted()).expect("a commitment has an on-demand price beside it")
     }
 }

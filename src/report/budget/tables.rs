@@ -75,16 +75,7 @@ pub fn clusters(own: &Forecast) -> Table {
         ]
     });
     Table::new(
-        &[
-            "instance type",
-            ">nodes",
-            ">mean time",
-            ">a run",
-            at_once,
-            days,
-            ">vCPUs needed",
-            "",
-        ],
+        &["instance type", ">nodes", ">mean time", ">a run", at_once, days, ">vCPUs needed", ""],
         rows,
     )
 }
