@@ -4,13 +4,12 @@
 With --check, only make sure that accuracy on pb3opt has not fallen.
 """
 
-import argparse
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from program import ask, print_table, read_csv, write_csv
+from program import ask, new_parser, print_table, read_csv, write_csv
 
 PROBES = (4, 6, 8)
 # Above what is measured by about as much as the figures move with the seed.
@@ -86,8 +85,7 @@ def check(data: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser = new_parser(__doc__)
     parser.add_argument("--check", action="store_true")
     args = parser.parse_args()
     if args.check:

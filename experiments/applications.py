@@ -6,8 +6,7 @@ Needs Debian's lammps, gromacs, quantum-espresso, quantum-espresso-data and libo
 import os
 from pathlib import Path
 
-from hosts import run
-from program import ROOT
+from program import ROOT, run
 
 LAMMPS = """units lj
 lattice fcc 0.8442

@@ -6,14 +6,12 @@ Processor facts are stated once per family, and instruction sets and quota units
 """
 
 import argparse
-import csv
 import re
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
-Row = dict[str, str]
+from program import Row, read_csv, write_csv
 
 # The first pattern that matches names the generation. Where a family mixes processors, the oldest
 # comes first, because a job can land on it.
@@ -41,16 +39,6 @@ GENERATIONS = [
 # Sizes of one family score alike, give or take the host that the benchmark landed on.
 OWN_SCORE_BEYOND = 0.2
 OWN_SCORE_FROM_VCPUS = 16
-
-
-def read(path: Path) -> list[Row]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def write(path: Path, header: list[str], rows: Iterable[Iterable[object]]) -> None:
-    with path.open("w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
 def commonest(rows: list[Row], column: str) -> str:
@@ -118,9 +106,9 @@ def write_types(types: list[Row], output: Path) -> None:
                 [provider, family, size["instance_type"], *counts, *memory, own_score(size, score), size["fabric"], link]
             )
     header = "provider family arch generation instructions clock_ghz core_score burstable"
-    write(output / "families.csv", header.split(), families)
+    write_csv(output / "families.csv", header.split(), families)
     header = "provider family name cores vcpus quota_vcpus memory_gib memory_gbs core_score fabric link_gbps"
-    write(output / "sizes.csv", header.split(), sizes)
+    write_csv(output / "sizes.csv", header.split(), sizes)
 
 
 def write_prices(prices: list[Row], names: set[str], output: Path) -> None:
@@ -141,10 +129,10 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path(__file__).parent.parent / "datasets/catalog")
     args = parser.parse_args()
     # A size with neither a network figure nor a burstable flag is no longer in its provider's listing.
-    types = [row for row in read(args.data / "catalog/types.csv") if row["burstable"]]
+    types = [row for row in read_csv(args.data / "catalog/types.csv") if row["burstable"]]
     pool_bandwidths(types)
     write_types(types, args.output)
-    write_prices(read(args.data / "catalog/prices.csv"), {row["instance_type"] for row in types}, args.output)
+    write_prices(read_csv(args.data / "catalog/prices.csv"), {row["instance_type"] for row in types}, args.output)
 
 
 if __name__ == "__main__":

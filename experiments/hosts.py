@@ -4,7 +4,10 @@ import os
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
+
+import program
 
 FOLDER = Path("/run/mpick-hosts")
 HOSTS = ["10.79.0.2", "10.79.0.3"]
@@ -19,20 +22,21 @@ LAUNCHER = shlex.split(
 )
 # Both ranks on this host, in shared memory.
 LOCAL_LAUNCHER = shlex.split("mpirun.openmpi --allow-run-as-root -np 2 --bind-to hwthread --use-hwthread-cpus --mca pml ob1")
+# Any number of ranks on this host, with no network.
+CROWDED_LAUNCHER = shlex.split(
+    "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none "
+    "--mca mpi_yield_when_idle 1 --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
+)
+
+run = partial(program.run, folder=FOLDER)
 
 
-def run(*words: object, folder: Path = FOLDER) -> str:
-    done = subprocess.run([str(word) for word in words], cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{words}\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-def enter_namespaces(*more_arguments: object) -> None:
+def enter_namespaces() -> None:
     """Starts the script again in namespaces of its own, which end with it, and makes the hosts there."""
     if os.getpid() != 1:
+        program.binary()  # It cannot be built without a network.
         unshare = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--mount-proc", "--kill-child"]
-        os.execvp("unshare", [*unshare, sys.executable, *sys.argv, *map(str, more_arguments)])
+        os.execvp("unshare", [*unshare, sys.executable, *sys.argv])
     subprocess.run(["mount", "-t", "tmpfs", "hosts", "/run"], check=True)
     FOLDER.mkdir()
     (FOLDER / "agent").write_text(AGENT)

@@ -5,14 +5,13 @@ The probes are drawn at random from the runs that finished. pb3opt has one rank'
 five steps, which is taken to be every rank's.
 """
 
-import argparse
 import random
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from program import ask, print_table, read_csv, write_csv
-from short_probes import COLUMNS, FEWEST_CONFIGURATIONS, SEEDS, Row, key
+from grids import COLUMNS, FEWEST_CONFIGURATIONS, SEEDS, key
+from program import Row, ask, new_parser, print_table, read_csv, write_csv
 
 PROBES = (1, 2, 4)
 KIB_PER_GIB = 2**20
@@ -44,8 +43,7 @@ def summary(workloads: list[list[Row]], probes: int, types: Path) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser = new_parser(__doc__)
     grid = parser.parse_args().data / "grids/pb3opt"
     workloads: dict[str, list[Row]] = defaultdict(list)
     for row in read_csv(grid / "runs.csv"):

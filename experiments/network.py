@@ -3,14 +3,13 @@
 Needs root, iproute2, Open MPI and NetPIPE (Debian's netpipe-openmpi), and two idle cores.
 """
 
-import argparse
 import json
 import statistics
 import time
 from pathlib import Path
 
 from hosts import FOLDER, HOSTS, LAUNCHER, enter_namespaces, run, shape
-from program import binary, print_table
+from program import binary, new_parser, print_table
 
 SIZES = [4, 1 << 10, 64 << 10, 1 << 20]
 MOST_DIFFERENCE = 0.10
@@ -29,7 +28,7 @@ def measure(mpick: Path, mbit: int) -> tuple[list[float], list[float], float]:
     # A virtual machine's latency drifts from second to second, and mpick times it first.
     latency = netpipe_us(SIZES[0], mbit)
     began = time.monotonic()
-    network = json.loads(run("env", f"XDG_DATA_HOME={FOLDER}", mpick, "network", "--format=json", "--", *LAUNCHER))["networks"][0]
+    network = json.loads(run(mpick, "network", "--no-save", "--format=json", "--", *LAUNCHER))["networks"][0]
     seconds = time.monotonic() - began
     one_way = {size["bytes"]: size["one_way_us"] for size in network["sizes"]}
     ours = [network["latency_us"], *(one_way[size] for size in SIZES[1:]), 1000 * network["bandwidth_gbps"]]
@@ -38,13 +37,12 @@ def measure(mpick: Path, mbit: int) -> tuple[list[float], list[float], float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__, takes_data=False)
     parser.add_argument("--rates", type=int, nargs="+", default=[50, 200, 1000, 5000], help="in Mbit/s, from 20")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--binary", type=Path, help="in place of a release build")
     arguments = parser.parse_args()
-    mpick = (arguments.binary or binary()).resolve()
-    enter_namespaces("--binary", mpick)
+    mpick = binary()
+    enter_namespaces()
     rows, differences = [], []
     for mbit in arguments.rates:
         for host in HOSTS:

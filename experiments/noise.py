@@ -5,7 +5,6 @@ Needs root, iproute2, the programs of applications.py, and two idle cores. Runs 
 only read again, so it can be stopped and resumed.
 """
 
-import argparse
 import contextlib
 import json
 import os
@@ -20,7 +19,7 @@ from pathlib import Path
 
 import applications
 import hosts
-from program import binary, print_table
+from program import absolute, binary, environment, new_parser, print_table
 
 # Those of steps.c have work that must not pass for noise.
 SOLVERS = {
@@ -106,12 +105,14 @@ def perform(trial: Trial, command: list[str], mpick: Path, records: Path) -> Non
     launcher = hosts.LAUNCHER if trial.is_spread else hosts.LOCAL_LAUNCHER
     words = [str(mpick), "profile", "--keep", str(records), "--output", "profile.json", "--", *launcher, *command]
     with (hosts.FOLDER / "said").open("w") as said:
-        job = subprocess.Popen(words, cwd=hosts.FOLDER, stdout=subprocess.DEVNULL, stderr=said)
+        job = subprocess.Popen(words, cwd=hosts.FOLDER, env=environment(), stdout=subprocess.DEVNULL, stderr=said)
     if trial.fault != "none":
         while not (found := list(records.glob(f"{trial.rank}-*.rank"))) and job.poll() is None:
             time.sleep(0.02)
-        time.sleep(trial.delay)
-        FAULTS[trial.fault](trial, int(found[0].stem.split("-")[-1]))
+        # A job that died before it left a record says why below.
+        if found:
+            time.sleep(trial.delay)
+            FAULTS[trial.fault](trial, int(found[0].stem.split("-")[-1]))
     failed, text = job.wait(), (hosts.FOLDER / "said").read_text()
     if failed:
         raise SystemExit(text)
@@ -153,17 +154,16 @@ def score(folder: Path, mpick: Path, verbose: bool) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=lambda text: Path(text).resolve(), help="for the runs' records")
+    parser = new_parser(__doc__, takes_data=False)
+    parser.add_argument("folder", type=absolute, help="for the runs' records")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=4, help="each has 36 runs, and takes four minutes")
     parser.add_argument("--minutes", type=float, default=1e9, help="after which no more runs are started")
     parser.add_argument("--only", choices=["none", *FAULTS], help="the one fault to run")
     parser.add_argument("--verbose", action="store_true")
-    parser.add_argument("--binary", type=Path, help="in place of a release build")
     arguments = parser.parse_args()
-    mpick, folder = arguments.binary or binary(), arguments.folder
-    hosts.enter_namespaces("--binary", mpick)
+    mpick, folder = binary(), arguments.folder
+    hosts.enter_namespaces()
     end = time.monotonic() + 60 * arguments.minutes
     folder.mkdir(exist_ok=True)
     commands = applications.prepare(hosts.FOLDER) | {name: command.split() for name, command in SOLVERS.items()}

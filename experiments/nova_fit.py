@@ -4,7 +4,6 @@
 Run it with a Python that has Nova, such as Debian's with python3-nova. It contacts nothing.
 """
 
-import argparse
 import re
 import subprocess
 import tempfile
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from place_vms import CORES, MEMORY_AND_NUMA, RESERVED, VM_SIZES, Limits, moments, write_case
-from program import binary, print_table
+from program import binary, new_parser, print_table
 
 # By name, as Nova is no requirement of the other experiments.
 objects = import_module("nova.objects")
@@ -51,13 +50,11 @@ def refused(shapes: tuple[tuple[int, int], ...], limits: Limits) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("--binary", type=Path, help="an mpick to use, in place of a release build")
+    parser = new_parser(__doc__)
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--moments", type=int, default=3, help="of each trace")
     args = parser.parse_args()
-    command = [str(args.binary or binary()), "place", "vms"]
+    command = [str(binary()), "place", "vms"]
     paths = sorted((args.data / "traces").glob("*.swf.gz"))
     cases = [jobs for path in paths for jobs in moments(path, args.moments, args.seed, list(VM_SIZES))]
     rows = []

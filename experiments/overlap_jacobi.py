@@ -3,13 +3,12 @@
 The link is set so that the halos take about as long as a sweep. Needs root, iproute2, Open MPI and two idle cores.
 """
 
-import argparse
 import shutil
 import statistics
 from pathlib import Path
 
 from hosts import FOLDER, HOSTS, LAUNCHER, enter_namespaces, run, shape
-from program import binary, print_table
+from program import binary, new_parser, print_table
 
 ROWS, COLUMNS, STEPS = 512, 16384, 25
 LEAST_SHARE = 0.9
@@ -39,12 +38,11 @@ def solve(program: str, mode: str) -> tuple[float, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__, takes_data=False)
     parser.add_argument("--repeats", type=int, default=7)
-    parser.add_argument("--binary", type=Path, help="in place of a release build")
     arguments = parser.parse_args()
-    mpick = (arguments.binary or binary()).resolve()
-    enter_namespaces("--binary", mpick)
+    mpick = binary()
+    enter_namespaces()
     build(mpick)
     alone = statistics.median(solve("original", "alone")[0] for _ in range(3))
     mbit = round(2 * COLUMNS * 64 / alone / 1000)

@@ -3,7 +3,6 @@
 Each patched file is compiled, and not run. Needs Open MPI's headers.
 """
 
-import argparse
 import json
 import re
 import shutil
@@ -15,8 +14,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from program import ROOT, binary, print_table
-from simulate import call, fetch
+from program import ROOT, binary, new_parser, print_table, run
+from simulate import fetch
 
 PACKAGES = ["hpcc", "simgrid", "netpipe", "mrbayes", "tachyon", "gerris", "mpich"]
 # Whole trees, but for these: the rest of them implements MPI, or tests its corners.
@@ -34,15 +33,15 @@ def survey(mpick: Path, tree: Path, part: str) -> tuple[Any, str]:
     """The answer, and how many of the patched files compile of those that did before."""
     folders = sorted({path.parent.relative_to(tree) for path in (tree / part).rglob("*.h")})
     flags = [f"-I{folder}" for folder in folders]
-    answer = json.loads(call(mpick, "overlap", part, *flags, "--format=json", folder=tree))
+    answer = json.loads(run(mpick, "overlap", part, *flags, "--format=json", folder=tree))
     files = {finding["file"] for finding in answer["findings"] if finding["verdict"] == "patch"}
     if not files:
         return answer, ""
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(tree, Path(scratch) / "copy", symlinks=True))
         sound = [file for file in files if compiles(file, flags, copy)]
-        (copy / "diff").write_text(call(mpick, "overlap", "--patch", part, *flags, folder=copy))
-        call("patch", "-p1", "-i", "diff", folder=copy)
+        (copy / "diff").write_text(run(mpick, "overlap", "--patch", part, *flags, folder=copy))
+        run("patch", "-p1", "-i", "diff", folder=copy)
         return answer, f"{sum(compiles(file, flags, copy) for file in sound)} of {len(sound)}"
 
 
@@ -53,9 +52,15 @@ def seconds(mpick: Path, sources: list[str]) -> str:
             (folder / f"{number}.c").write_text(text)
         for _ in range(5):
             began = time.monotonic()
-            call(mpick, "overlap", "--patch", ".", folder=folder)
+            run(mpick, "overlap", "--patch", ".", folder=folder)
             times.append(time.monotonic() - began)
     return f"{statistics.median(times):.2f}"
+
+
+def jacobi_copies(lines: int) -> str:
+    solver = (ROOT / "experiments/jacobi.c").read_text()
+    renamed = (re.sub(r"\b(blocking|row|by_hand|main)\b", rf"\g<1>{n}", solver) for n in range(lines // solver.count("\n") + 1))
+    return "".join(renamed)
 
 
 def speed(mpick: Path) -> None:
@@ -64,19 +69,16 @@ def speed(mpick: Path) -> None:
     common = (programs / "common.h").read_text()
     texts = [path.read_text().replace('#include "../common.h"', common) for path in sorted(programs.glob("*/*.c"))]
     copies = -(-LINES // sum(text.count("\n") for text in texts))
-    solver = (ROOT / "experiments/jacobi.c").read_text()
-    renamed = (re.sub(r"\b(blocking|row|by_hand|main)\b", rf"\g<1>{n}", solver) for n in range(LINES // solver.count("\n") + 1))
-    cases = {"Copies of the test programs": texts * copies, "Copies of the Jacobi solver, in one file": ["".join(renamed)]}
+    cases = {"Copies of the test programs": texts * copies, "Copies of the Jacobi solver, in one file": [jacobi_copies(LINES)]}
     rows = ([name, f"{sum(text.count(chr(10)) for text in own):,}", seconds(mpick, own)] for name, own in cases.items())
     print_table(["Sources", "Lines", "Seconds"], rows)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__, takes_data=False)
     parser.add_argument("folder", type=Path, nargs="?", help="for the packages, outside the repository; without it, only timings")
-    parser.add_argument("--binary", type=Path, help="in place of a release build")
     arguments = parser.parse_args()
-    mpick = (arguments.binary or binary()).resolve()
+    mpick = binary()
     if not arguments.folder:
         speed(mpick)
         return

@@ -4,7 +4,6 @@
 Traffic and capacity are worked out here from each VM's host and pins, not taken from mpick's own figures.
 """
 
-import argparse
 import gzip
 import json
 import random
@@ -19,7 +18,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from program import binary, print_table, write_csv
+from program import binary, new_parser, print_table, write_csv
 
 CORES = 64
 VM_SIZES = (2, 4, 8)
@@ -227,16 +226,14 @@ def speed(command: list[str], cases: list[list[Job]], folder: Path) -> Iterator[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("--binary", type=Path, help="an mpick to use, in place of a release build")
+    parser = new_parser(__doc__)
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--moments", type=int, default=50, help="of each trace")
     parser.add_argument("--vcpus", type=int, nargs="+", default=VM_SIZES, help="the VM sizes that jobs draw from")
     parser.add_argument("--extra-hosts", default="1%")
     parser.add_argument("--only", choices=[*PARTS, "speed"])
     args = parser.parse_args()
-    command = [str(args.binary or binary()), "place", "vms", "--format", "json", "--extra-hosts", args.extra_hosts]
+    command = [str(binary()), "place", "vms", "--format", "json", "--extra-hosts", args.extra_hosts]
     paths = sorted((args.data / "traces").glob("*.swf.gz"))
     traces = {path.name.removesuffix(".swf.gz"): list(moments(path, args.moments, args.seed, args.vcpus)) for path in paths}
     with tempfile.TemporaryDirectory() as folder:

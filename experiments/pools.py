@@ -1,18 +1,15 @@
 #!/usr/bin/env python3
 """Replay the public job traces on a pool with the default policy, under both billing rules."""
 
-import argparse
 import sys
-from pathlib import Path
 
-from program import ask, print_table
+from program import ask, new_parser, print_table
 
 MOST_OVER_HINDSIGHT = 1.03
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder")
+    parser = new_parser(__doc__)
     parser.add_argument("--check", action="store_true", help="fail if a pool costs or waits too much")
     args = parser.parse_args()
     rows, misses = [], []

@@ -5,7 +5,6 @@ The probes are the first round's, so they are the same with profiles and without
 applications is held out of its model. Simulated runs use the built-in one.
 """
 
-import argparse
 import math
 import random
 import statistics
@@ -16,12 +15,12 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from program import ask, print_table, read_csv, write_csv
-from short_probes import COLUMNS, FEWEST_CONFIGURATIONS, PRICE_WEIGHTS, Row, key
+from grids import COLUMNS, FEWEST_CONFIGURATIONS, PRICE_WEIGHTS, SEEDS, key, log_excess, train_without
+from program import Row, ask, new_parser, print_table, read_csv, write_csv
 from simulate import FIGURES
 
 Profile = Callable[[Row], dict[str, object]]
-PROBES, SEEDS, RESAMPLES = (2, 4), 3, 2000
+PROBES, RESAMPLES = (2, 4), 2000
 BASELINE = "none"
 
 
@@ -71,12 +70,6 @@ class Result:
 
 def search(rows: list[Row], objective: str, types: Path, profiles: dict[str, Profile], flags: list[object]) -> Iterator[Result]:
     cells = {key(row): row for row in rows}
-    prices = {row["instance_type"]: float(row["price_per_hour"]) for row in read_csv(types)}
-
-    def score(row: Row) -> float:
-        hourly = prices[row["instance_type"]] * int(row["nodes"])
-        return math.log(float(row["seconds"])) + PRICE_WEIGHTS[objective] * math.log(hourly)
-
     with tempfile.TemporaryDirectory() as name:
         among, runs = write_csv(Path(name, "among.csv"), COLUMNS, cells), Path(name, "runs.csv")
         scope = ["--runs", runs, "--among", among, "--catalog", types, "--objective", objective, *flags]
@@ -88,7 +81,7 @@ def search(rows: list[Row], objective: str, types: Path, profiles: dict[str, Pro
             )
             write_csv(runs, [*COLUMNS, *FIGURES], timed)
             ranking = ask("recommend", "--all", *scope)["ranking"]
-            excess = score(cells[key(ranking[0])]) - min(map(score, rows))
+            excess = log_excess(cells[key(ranking[0])], rows, objective, types)
             unprobed = [(row, float(cells[key(row)]["seconds"])) for row in ranking if not row["runs"]]
             error = statistics.median(abs(math.log(row["seconds"] / truth)) for row, truth in unprobed)
             held = statistics.fmean(row["seconds_low"] <= truth <= row["seconds_high"] for row, truth in unprobed)
@@ -102,11 +95,7 @@ def searches(grid: Path, profiles: dict[str, Profile], holds_out: bool) -> Itera
         apps[row["app"]][row["workload"]].append(row)
     for app, workloads in apps.items():
         with tempfile.TemporaryDirectory() as name:
-            flags: list[object] = []
-            if holds_out:
-                others = write_csv(Path(name, "past.csv"), rows[0], (row.values() for row in rows if row["app"] != app))
-                ask("train", others, "--catalog", types, "--output", Path(name, "model"))
-                flags = ["--model", Path(name, "model")]
+            flags = ["--model", train_without(app, rows, Path(name), "--catalog", types)] if holds_out else []
             scored = [cells for cells in workloads.values() if len(cells) >= FEWEST_CONFIGURATIONS]
             for cells, objective, seed in product(scored, PRICE_WEIGHTS, range(SEEDS)):
                 yield from search(cells, objective, types, profiles, [*flags, "--seed", seed])
@@ -149,8 +138,7 @@ def summary(name: str, results: list[Result]) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser = new_parser(__doc__)
     parser.add_argument("--simulated", action="store_true", help="the folder is one that simulate.py wrote")
     args = parser.parse_args()
     if args.simulated:

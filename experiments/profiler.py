@@ -5,7 +5,6 @@ Needs root, iproute2, the programs of applications.py, EZTrace, Valgrind and GNU
 idle cores.
 """
 
-import argparse
 import json
 import random
 import shutil
@@ -19,7 +18,7 @@ from pathlib import Path
 import applications
 import hosts
 from hosts import FOLDER, LOCAL_LAUNCHER, run
-from program import ROOT, binary, print_table
+from program import ROOT, binary, new_parser, print_table
 
 LOOPS = ["`MPI_Allreduce`", "`MPI_Irecv`, `MPI_Isend`, `MPI_Waitall`", "`MPI_Allreduce` after work"]
 RANKS = 16_384
@@ -131,8 +130,8 @@ def stopped(mpick: Path) -> None:
     print_table(["Program", "Steps found", "Full run", "Probe", "Error of the forecast"], rows())
 
 
-def generate(folder: Path, peers: int) -> None:
-    """An hour of a job on 128 hosts, with one host slowed for ten minutes, in the layout of the library's format.rs."""
+def generate(folder: Path, ranks: int, peers: int) -> None:
+    """An hour of a job with 128 ranks a host, with one host slowed for ten minutes, in the layout of the library's format.rs."""
     draw, ends = random.Random(0), [100_000_000]
     while ends[-1] < 3600e9:
         ends.append(ends[-1] + max(ends[-1] // 64, 100_000_000))
@@ -149,10 +148,10 @@ def generate(folder: Path, peers: int) -> None:
     calls = b"".join(
         struct.pack("<32s3Q", name, 10**6, 10**10, 10**11) for name in [b"Isend", b"Irecv", b"Waitall", b"Allreduce"]
     )
-    for rank in range(RANKS):
-        sent = [figure for i in range(peers) for figure in ((rank + 1 + 31 * i) % RANKS, 10**6, 10**10)]
+    for rank in range(ranks):
+        sent = [figure for i in range(peers) for figure in ((rank + 1 + 31 * i) % ranks, 10**6, 10**10)]
         head = struct.pack(
-            "<2I64s16Q2Q4I", rank, RANKS, b"node%d" % (rank // 128), *[2**64 - 1] * 16, 0, 2**30, 1, len(ends), 4, peers
+            "<2I64s16Q2Q4I", rank, ranks, b"node%d" % (rank // 128), *[2**64 - 1] * 16, 0, 2**30, 1, len(ends), 4, peers
         )
         head += struct.pack("<42Q", peers * 10**10, 0, *[10**5] * 39, 0) + bytes(67 * 8)
         body = head + timelines[0 if rank // 128 == 7 else 1 + rank % 63] + calls + struct.pack(f"<{len(sent)}Q", *sent)
@@ -164,7 +163,7 @@ def analysis(mpick: Path) -> None:
     def rows() -> Iterator[list[str]]:
         for peers in [26, 512]:
             folder = Path(tempfile.mkdtemp())
-            generate(folder, peers)
+            generate(folder, RANKS, peers)
             command = ["/usr/bin/time", "-f", "%e %M", mpick, "profile", "--read", folder, "--output", folder / "profile.json"]
             seconds, kib = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stderr.split()
             found = {noise["host"] for noise in json.loads((folder / "profile.json").read_text())["noise"]}
@@ -176,12 +175,11 @@ def analysis(mpick: Path) -> None:
 
 def main() -> None:
     parts = {"per-call": per_call, "instructions": instructions, "stopped": stopped, "analysis": analysis}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__, takes_data=False)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--binary", type=Path, help="in place of a release build")
     arguments = parser.parse_args()
-    mpick = arguments.binary or binary()
-    hosts.enter_namespaces("--binary", mpick)
+    mpick = binary()
+    hosts.enter_namespaces()
     for name, part in parts.items():
         if arguments.only in (None, name):
             part(mpick)

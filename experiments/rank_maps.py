@@ -3,7 +3,6 @@
 Needs Debian's scotch, lammps and openmpi-bin. The LAMMPS traffic is recorded; the patterns are generated.
 """
 
-import argparse
 import itertools
 import json
 import math
@@ -14,12 +13,13 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from applications import LAMMPS
-from hosts import run
-from program import ROOT, binary, print_table
+from hosts import CROWDED_LAUNCHER
+from program import ROOT, ask, binary, new_parser, print_table, run
 
 Traffic = dict[tuple[int, int], int]
 # Debian's Scotch has 32-bit integers, and multiplies weights by distances.
@@ -35,10 +35,8 @@ def lammps(mpick: Path, folder: Path, deck: str, ranks: int) -> Traffic:
     profile = folder / f"{'drop' if deck == DROP else 'melt'}-{ranks}.json"
     if not profile.exists():
         (folder / "in.lj").write_text(deck)
-        launcher = f"mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none -np {ranks}"
-        settings = "--mca mpi_yield_when_idle 1 --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
-        command = f"{launcher} {settings} lmp -in in.lj -var steps 40 -log none"
-        run(mpick, "profile", "-o", profile, "--", *command.split(), folder=folder)
+        command = f"-np {ranks} lmp -in in.lj -var steps 40 -log none"
+        run(mpick, "profile", "-o", profile, "--", *CROWDED_LAUNCHER, *command.split(), folder=folder)
     by_rank = json.loads(profile.read_text())["by_rank"]
     return {(own["rank"], to): size for own in by_rank for to, size, _ in own["sent_to"]}
 
@@ -146,9 +144,14 @@ def scotch(graph: Path, nodes: int, *flags: str) -> list[int]:
     return [node for _, node in sorted(zip(map(int, words[1::2]), map(int, words[2::2]), strict=True))]
 
 
+@cache
+def real_profile() -> Any:
+    return ask("profile", "--read", ROOT / "tests/fixtures/records-1/clean-lammps")
+
+
 def write_profile(path: Path, traffic: Traffic, ranks: int) -> Path:
     """A real profile's JSON with other ranks in it."""
-    profile = json.loads((path.parent / "template.json").read_text())
+    profile = real_profile()
     sent_to: list[list[tuple[int, int, int]]] = [[] for _ in range(ranks)]
     for (a, b), size in traffic.items():
         sent_to[a].append((b, size, 1))
@@ -198,17 +201,14 @@ def rows(mpick: Path, folder: Path, only: str, is_timed: bool) -> Iterator[list[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, help="the mpick to use; by default a release build is made")
+    parser = new_parser(__doc__, takes_data=False)
     parser.add_argument("--folder", type=Path, help="keeps the LAMMPS profiles for another time")
     parser.add_argument("--only", default="", help="a part of the names of the cases to run")
     parser.add_argument("--time", action="store_true", help="time the largest cases instead")
     arguments = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory() as scratch:
-        mpick, folder = (arguments.binary or binary()).resolve(), (arguments.folder or Path(scratch)).resolve()
-        records = ROOT / "tests/fixtures/records-1/clean-lammps"
-        (folder / "template.json").write_text(run(mpick, "profile", "--read", records, "--format=json", folder=folder))
+        mpick, folder = binary(), (arguments.folder or Path(scratch)).resolve()
         figures = ["Seconds"] if arguments.time else ["Of block's", "Of Scotch's", "Of Scotch's with 3% slack"]
         print("Each cell has the ranks in their own order, and then shuffled.")
         print_table(["Traffic", "Ranks", "On a node", *figures], rows(mpick, folder, arguments.only, arguments.time))

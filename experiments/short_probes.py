@@ -5,7 +5,6 @@ A probe's estimate is its time to step 15, and the other steps at the rate of st
 what `[steps]` with `probe = 15` and `warm_up = 5` gives. Each application is held out of its model.
 """
 
-import argparse
 import math
 import statistics
 import tempfile
@@ -14,17 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
-from program import ask, print_table, read_csv, write_csv
+from grids import COLUMNS, FEWEST_CONFIGURATIONS, PRICE_WEIGHTS, SEEDS, key, log_excess, train_without
+from program import Row, ask, new_parser, print_table, read_csv, write_csv
 
-Row = dict[str, str]
-COLUMNS = ["instance_type", "nodes", "ranks"]
-PRICE_WEIGHTS = {"time": 0.0, "balance": 0.5, "cost": 1.0}
-PROBES, SEEDS, FEWEST_CONFIGURATIONS = 6, 3, 20
-WARM_UP, PROBE_STEPS = 5, 15
-
-
-def key(row: Row) -> tuple[str, ...]:
-    return tuple(str(row[name]) for name in COLUMNS)
+PROBES, WARM_UP, PROBE_STEPS = 6, 5, 15
 
 
 def short_probe(row: Row) -> tuple[float, float, float]:
@@ -36,12 +28,20 @@ def short_probe(row: Row) -> tuple[float, float, float]:
     return whole, whole + (steps - PROBE_STEPS) * (whole - warm) / (PROBE_STEPS - WARM_UP), PROBE_STEPS / steps
 
 
-def search(rows: list[Row], objective: str, prices: dict[str, float], flags: list[object]) -> tuple[float, float, float]:
+def search(rows: list[Row], objective: str, types: Path, flags: list[object]) -> tuple[float, float, float]:
     """The log of the pick's excess, the probes' seconds, and the same probes' seconds at full length."""
     cells = {key(row): row for row in rows}
     probed: list[Row] = []
     with tempfile.TemporaryDirectory() as name:
-        scope = ["--among", write_csv(Path(name, "among.csv"), COLUMNS, cells), "--objective", objective, *flags]
+        scope = [
+            "--among",
+            write_csv(Path(name, "among.csv"), COLUMNS, cells),
+            "--catalog",
+            types,
+            "--objective",
+            objective,
+            *flags,
+        ]
 
         def runs() -> Path:
             timed = ([*key(row), *short_probe(row)[1:]] for row in probed)
@@ -50,36 +50,24 @@ def search(rows: list[Row], objective: str, prices: dict[str, float], flags: lis
         while len(probed) < PROBES:
             probed += [cells[key(probe)] for probe in ask("plan", "--runs", runs(), *scope)["probes"]]
         pick = cells[key(ask("recommend", "--runs", runs(), *scope)["ranking"][0])]
-
-    def score(row: Row) -> float:
-        hourly = prices[row["instance_type"]] * int(row["nodes"])
-        return math.log(float(row["seconds"])) + PRICE_WEIGHTS[objective] * math.log(hourly)
-
-    excess = score(pick) - min(map(score, cells.values()))
+    excess = log_excess(pick, [*cells.values()], objective, types)
     return excess, sum(short_probe(row)[0] for row in probed), sum(float(row["seconds"]) for row in probed)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser = new_parser(__doc__)
     grid = parser.parse_args().data / "grids/pb3opt"
-    rows = read_csv(grid / "runs.csv")
-    prices = {row["instance_type"]: float(row["price_per_hour"]) for row in read_csv(grid / "types.csv")}
+    rows, types = read_csv(grid / "runs.csv"), grid / "types.csv"
     workloads: dict[str, list[Row]] = defaultdict(list)
     for row in (row for row in rows if row["status"] == "ok"):
         workloads[row["workload"]].append(row)
 
     def searches(app: str) -> list[tuple[str, float, float, float]]:
         with tempfile.TemporaryDirectory() as name:
-            others = write_csv(Path(name, "past.csv"), rows[0], (row.values() for row in rows if row["app"] != app))
-            catalog, model = ["--catalog", grid / "types.csv"], Path(name, "model")
-            ask("train", others, *catalog, "--output", model)
+            model = train_without(app, rows, Path(name), "--catalog", types)
             own = [name for name, cells in workloads.items() if cells[0]["app"] == app and len(cells) >= FEWEST_CONFIGURATIONS]
             cases = product(own, PRICE_WEIGHTS, range(SEEDS))
-            return [
-                (own, *search(workloads[own], goal, prices, [*catalog, "--model", model, "--seed", seed]))
-                for own, goal, seed in cases
-            ]
+            return [(own, *search(workloads[own], goal, types, ["--model", model, "--seed", seed])) for own, goal, seed in cases]
 
     with ThreadPoolExecutor(2) as pool:
         results = [result for batch in pool.map(searches, sorted({row["app"] for row in rows})) for result in batch]

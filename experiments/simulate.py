@@ -7,16 +7,14 @@ Debian's libsimgrid-dev and libgslcblas0. The NAS kernels and HPC Challenge come
 
 import argparse
 import math
-import os
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from program import read_csv, write_csv
+from program import read_csv, run, write_csv
 
 OWN_SOURCES = Path(__file__).resolve().parent / "simulated"
 MOST_RANKS = 256
@@ -86,27 +84,19 @@ class Kind:
 KINDS = [Kind(*traits) for traits in product((8, 32), (1.0, 1.4), ("ethernet", "infiniband"))]
 
 
-def call(*command: object, folder: Path, **variables: str) -> str:
-    words = [str(word) for word in command]
-    done = subprocess.run(words, cwd=folder, env=os.environ | variables, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{' '.join(words)}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return done.stdout
-
-
 def fetch(folder: Path, *packages: str) -> None:
     """With lists of its own, so that the system's are left as they are."""
     (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
-    uri, release = call("apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)", "Label: Debian", folder=folder).split()[
+    uri, release = run("apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)", "Label: Debian", folder=folder).split()[
         :2
     ]
     (folder / "sources.list").write_text(f"deb-src {uri} {release} main\n")
     paths = {"Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "State::Lists": "lists", "Cache": "."}
     options = [f"-oDir::{name}={folder / path}" for name, path in paths.items()]
-    call("apt-get", *options, "update", folder=folder)
-    call("apt-get", *options, "source", "--tar-only", *packages, folder=folder)
+    run("apt-get", *options, "update", folder=folder)
+    run("apt-get", *options, "source", "--tar-only", *packages, folder=folder)
     for archive in (path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc"):
-        call("tar", "xf", archive, folder=folder)
+        run("tar", "xf", archive, folder=folder)
 
 
 def build(folder: Path) -> None:
@@ -123,7 +113,7 @@ def build(folder: Path) -> None:
     }
     for name, recipe in recipes.items():
         if not (folder / name).exists():
-            call("smpicc", "-O2", "-w", "-Wl,-Bsymbolic", OWN_SOURCES / "figures.c", *recipe, "-lm", "-o", name, folder=folder)
+            run("smpicc", "-O2", "-w", "-Wl,-Bsymbolic", OWN_SOURCES / "figures.c", *recipe, "-lm", "-o", name, folder=folder)
 
 
 def hpcc_input(sources: Path, order: int, ranks: int) -> str:
@@ -148,7 +138,7 @@ def simulate(sources: Path, program: str, kind: Kind, nodes: int) -> list[float]
             (folder / "hpccinf.txt").write_text(hpcc_input(sources, HPCC_ORDERS[program], ranks))
         launch = ["smpirun", "-np", ranks, "-hostfile", "hosts", "-platform", "platform.xml"]
         flags = [f"--cfg=smpi/{setting}" for setting in settings]
-        log = call(*launch, *flags, sources / name, *arguments, folder=folder, RANKS_PER_NODE=str(kind.cores))
+        log = run(*launch, *flags, sources / name, *arguments, folder=folder, variables={"RANKS_PER_NODE": str(kind.cores)})
     of_ranks = [[float(word) for word in line.split()[1:]] for line in log.splitlines() if line.startswith("figures ")]
     if len(of_ranks) != ranks:
         raise SystemExit(f"{program} on {nodes} x {kind.name}: {len(of_ranks)} of {ranks} ranks finished\n{log[-2000:]}")

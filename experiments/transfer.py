@@ -5,18 +5,18 @@ Each configuration of each set in DATA/more-runs is in turn the only run. The fo
 other configurations are set beside scaling that run by cores x clock.
 """
 
-import argparse
 import math
 import statistics
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from program import ask, print_table, read_csv, write_csv
+from grids import COLUMNS, train_without
+from program import ask, new_parser, print_table, read_csv, write_csv
 
 Configuration = tuple[str, int, int]
-COLUMNS = ["instance_type", "nodes", "ranks"]
 TRAINING_COLUMNS = ["app", "workload", *COLUMNS, "seconds", "status"]
 
 
@@ -28,13 +28,11 @@ def workloads(path: Path) -> dict[tuple[str, str], dict[Configuration, float]]:
     return {key: {own: statistics.median(times) for own, times in cells.items()} for key, cells in timings.items()}
 
 
+@cache
 def model_without(app: str, data: Path, folder: Path) -> Path:
-    model = folder / f"{app}.model"
-    if not model.exists():
-        files = [*sorted(data.glob("grids/*/runs.csv")), *sorted(data.glob("more-runs/*.csv"))]
-        rows = [[row[name] for name in TRAINING_COLUMNS] for path in files for row in read_csv(path) if row["app"] != app]
-        ask("train", write_csv(folder / "past.csv", TRAINING_COLUMNS, rows), "--output", model)
-    return model
+    files = [*sorted(data.glob("grids/*/runs.csv")), *sorted(data.glob("more-runs/*.csv"))]
+    rows = [{name: row[name] for name in TRAINING_COLUMNS} for path in files for row in read_csv(path)]
+    return train_without(app, rows, folder)
 
 
 def errors(data: Path, folder: Path) -> Iterator[list[str]]:
@@ -62,8 +60,7 @@ def errors(data: Path, folder: Path) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser = new_parser(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         rows = errors(parser.parse_args().data, Path(folder))
         print_table(["Set", "Forecasts", "mpick", "Cores x clock", "Ranges hold"], rows)
