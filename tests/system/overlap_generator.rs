@@ -24,14 +24,27 @@ impl Dice {
         let [top, bottom, first, last] =
             ["0", "n + H", "H", "n"].map(|row| format!("&u[AT({row}, 0)], {count}"));
         let last = self.rarely(&[&last], &[&top]).to_owned();
+        let (open, close) = *[
+            ("", ";"),
+            ("", ";"),
+            ("code = ", ";"),
+            ("code += ", ";"),
+            ("{ code = ", "; if (code != MPI_SUCCESS) return; }"),
+            ("{ if (", " != MPI_SUCCESS) abort(); }"),
+        ]
+        .choose(&mut self.0)
+        .unwrap();
+        let status = self.any(&["IGNORE", "&status", "&unread[1]"]);
         let both = |sent: &str, to, received: &str, from| {
-            format!("MPI_Sendrecv({sent}, {to}, 0, {received}, {from}, 0, WORLD, IGNORE);")
+            format!(
+                "{open}MPI_Sendrecv({sent}, {to}, 0, {received}, {from}, 0, WORLD, {status}){close}"
+            )
         };
         let (send, receive) = (
-            |sent: &str, to| format!("MPI_Send({sent}, {to}, 0, WORLD);"),
-            |own: &str, from| format!("MPI_Recv({own}, {from}, 0, WORLD, IGNORE);"),
+            |sent: &str, to| format!("{open}MPI_Send({sent}, {to}, 0, WORLD){close}"),
+            |own: &str, from| format!("{open}MPI_Recv({own}, {from}, 0, WORLD, {status}){close}"),
         );
-        match self.0.gen_range(0..5) {
+        match self.0.gen_range(0..6) {
             0 => both(&first, "up", &top, "up") + "\n" + &both(&last, "down", &bottom, "down"),
             1 => format!(
                 "if (rank > 0) {} if (rank < size - 1) {}",
@@ -52,8 +65,9 @@ impl Dice {
                 receive(&top, "up"),
             ]
             .join("\n"),
+            4 => both(&first, "after", &top, "(rank + size - 1) % size"),
             _ => format!(
-                "MPI_Request pair[2];\nMPI_Irecv({bottom}, down, 0, WORLD, pair);\nMPI_Isend({first}, up, 0, WORLD, pair + 1);\nMPI_Waitall(2, pair, MPI_STATUSES_IGNORE);"
+                "MPI_Request pair[2];\nMPI_Irecv({bottom}, down, 0, WORLD, pair);\ncode = MPI_Isend({first}, up, 0, WORLD, pair + 1);\n{open}MPI_Waitall(2, pair, unread){close}"
             ),
         }
     }
@@ -77,6 +91,8 @@ impl Dice {
             "for (int k = 0; k < m; k++) s += u[AT(n + H, k)];",
             "t = u; u = v; v = t;",
             "p = u; grow(p, 1);",
+            "c += code;",
+            "c += status.MPI_SOURCE;",
         ];
         self.rarely(&usual, &odd)
     }
@@ -95,6 +111,8 @@ impl Dice {
                     "u[AT(i + H, j)]",
                     "v[AT(i, j)]",
                     "w[j]",
+                    "u[cell - m]",
+                    "u[cell + m]",
                 ],
                 &["v[AT(i - 1, j)]", "u[AT(n + 2 * H - 1 - i, j)]", "u[j]", "p[j]", "s"],
             )
@@ -115,8 +133,16 @@ impl Dice {
                 "if (j) s = i; v[AT(i, j)] += s;",
             ],
         );
+        let cell = self.rarely(
+            &["cell = AT(i, j);"],
+            &[
+                "cell = AT(i, j); if (j) cell = m;",
+                "cell = AT(H, j); if (j) { cell = AT(i, j); }",
+                "",
+            ],
+        );
         format!(
-            "for ({rows})\n  for (int j = 0; j < m; j++) {{\n    {target} = {value}; {more}\n  }}"
+            "for ({rows})\n  for (int j = 0; j < m; j++) {{\n    {cell} {target} = {value}; {more}\n  }}"
         )
     }
 
@@ -128,12 +154,16 @@ impl Dice {
             &["t = u; u = v; v = t;", "memmove(u, v, cells * sizeof *u);"],
             &["u = v;", "t = u; u = v; v = u;"],
         );
-        let after = self.rarely(&[""], &["c += i;"]);
+        let after = self.rarely(
+            &["", "", "", "c += code;", "c += status.MPI_SOURCE + status.MPI_TAG;"],
+            &["c += i;", "c += cell;"],
+        );
         let steps =
             [self.exchange(), self.between().to_owned(), self.between().to_owned(), self.stencil()]
                 .join("\n");
         format!(
-            "#define H {halo}\nstatic void {name}(int n, int m) {{\nint cells = (n + 2 * H) * m, c = 0, i = 0;\n\
+            "#define H {halo}\nstatic void {name}(int n, int m) {{\nint cells = (n + 2 * H) * m, c = 0, i = 0, cell = m, code = 1;\n\
+             MPI_Status status = {{0}}, unread[2];\n\
              double *u = calloc(2 * cells, sizeof *u), *v = {second}, *t, s = 0, w[8], *p = {spare};\n\
              fill(v, cells), fill(u, cells), fill(w, 8);\nfor (int step = 0; step < 3; step++) {{\n{steps}\n{swap} {after}\n}}\n\
              double rest[] = {{s, c, w[0], w[2]}};\nnote(u, cells), note(v, cells), note(rest, 4);\n}}\n#undef H\n"

@@ -97,7 +97,8 @@ impl Signature {
 pub fn is_patched(name: &str) -> bool {
     let is_own = |own: &Signature| own.name == name || own.non_blocking_name() == name;
     name.starts_with("MPI_")
-        && (is_among("MPI_Test MPI_Testall", name) || SIGNATURES.iter().any(is_own))
+        && (is_among("MPI_Test MPI_Testall MPI_Request_get_status", name)
+            || SIGNATURES.iter().any(is_own))
 }
 
 fn is_among(list: &str, name: &str) -> bool {
@@ -111,6 +112,18 @@ pub fn is_pure(name: &str) -> bool {
     is_among(MATHS, name)
         || name.strip_suffix(['f', 'l']).is_some_and(|stem| is_among(MATHS, stem))
         || is_among("abs labs llabs isnan isinf isfinite", name)
+}
+
+/// It fills all of its last argument, a status.
+pub fn always_sets_status(name: &str) -> bool {
+    is_among("MPI_Recv MPI_Sendrecv MPI_Sendrecv_replace MPI_Probe", name)
+}
+
+/// Its last argument is a status or several, which it may fill and does not read.
+pub fn ends_in_status(name: &str) -> bool {
+    const OTHERS: &str = "MPI_Iprobe MPI_Wait MPI_Waitall MPI_Waitany MPI_Waitsome MPI_Test MPI_Testall \
+        MPI_Testany MPI_Testsome";
+    always_sets_status(name) || is_among(OTHERS, name)
 }
 
 pub fn allocates(name: &str) -> bool {

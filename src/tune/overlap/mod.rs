@@ -72,6 +72,10 @@ pub struct Context {
     memory_hazard: Option<&'static str>,
     /// A name that shows that the program has its own version of an MPI function.
     interposed: Option<String>,
+    /// A name that shows that errors may not be fatal.
+    error_handler: Option<String>,
+    /// Without it, the sources are a library, whose caller may set an error handler.
+    has_main: bool,
     sources_calling: BTreeMap<&'static str, usize>,
 }
 
@@ -97,12 +101,18 @@ impl Context {
             self.memory_hazard = self.memory_hazard.or_else(|| among(&MEMORY_HAZARDS));
             if has_prefix(word, "PMPI_") {
                 self.interposed.get_or_insert_with(|| word.to_owned());
+            } else if has_prefix(word, "MPI_ERRORS_RETURN")
+                || word.ends_with("_errhandler")
+                || word == "MPI_Errhandler_set"
+            {
+                self.error_handler.get_or_insert_with(|| word.to_owned());
             }
         }
     }
 
     pub fn add(&mut self, source: &str) {
         self.note_hazards(source);
+        self.has_main |= read::has_main(source);
         for name in mpi_calls(source).collect::<BTreeSet<_>>() {
             *self.sources_calling.entry(name).or_default() += 1;
         }

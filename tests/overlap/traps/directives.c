@@ -11,7 +11,7 @@ int main(void) {
   a[0] = b[0];
 #endif
   for (int i = 0; i < 400; i++) c[i] = sqrt(fabs(c[i]));
-  MPI_Sendrecv(a, 400, MPI_DOUBLE, after, 0, b, 400, MPI_DOUBLE, before, 0, WORLD, IGNORE); // expect refused: pragma
+  MPI_Sendrecv(a, 400, MPI_DOUBLE, after, 0, b, 400, MPI_DOUBLE, before, 0, WORLD, IGNORE); // expect refused: OpenMP
 #pragma omp parallel for
   for (int i = 0; i < 400; i++) c[i] = sqrt(fabs(c[i]));
   MPI_Sendrecv(a, 400, MPI_DOUBLE, after, 0, b, 400, MPI_DOUBLE, before, 0, WORLD, IGNORE); // expect refused: volatile

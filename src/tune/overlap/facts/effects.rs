@@ -5,6 +5,7 @@ use super::places::{Extent, Root};
 use crate::tune::overlap::calls;
 use crate::tune::overlap::finding::Obstacle;
 use crate::tune::overlap::polynomial::Fact;
+use crate::tune::overlap::read::words;
 use crate::tune::overlap::syntax::*;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -19,6 +20,13 @@ pub struct Access {
     pub at: usize,
     /// The ranges of the loops around it, outermost first.
     pub facts: Vec<Fact>,
+}
+
+impl Access {
+    /// Of an argument that MPI fills.
+    pub fn output(root: Root, at: usize) -> Self {
+        Self { root, extent: Extent::WHOLE, is_write: true, at, facts: Vec::new() }
+    }
 }
 
 #[derive(Default)]
@@ -41,7 +49,7 @@ impl Effects {
         self.doubt.get_or_insert_with(|| Obstacle::doubt(at, cause, remedy));
     }
 
-    fn absorb(&mut self, other: Self) {
+    pub fn absorb(&mut self, other: Self) {
         self.accesses.extend(other.accesses);
         self.doubt = self.doubt.take().or(other.doubt);
         self.is_work |= other.is_work;
@@ -88,6 +96,16 @@ impl<'a> Program<'a> {
             StmtKind::Continue => !inside.a_loop && !inside.an_iteration,
             StmtKind::Return => !inside.a_function,
             StmtKind::Goto => true,
+            StmtKind::Opaque(PRAGMA) if self.is_openmp(stmt) => {
+                let remedy = "split its loop by hand into an interior and edges, each under the pragma, and wait between them";
+                into.doubt(
+                    at,
+                    "OpenMP's threads run what follows, and no MPI call is put among them"
+                        .to_owned(),
+                    remedy,
+                );
+                false
+            }
             StmtKind::Opaque(what) => {
                 into.doubt(at, format!("{what} is in the way"), "");
                 into.may_jump |= what == "a label";
@@ -122,6 +140,11 @@ impl<'a> Program<'a> {
             }
         }
         into.absorb(inner);
+    }
+
+    fn is_openmp(&self, stmt: &Stmt) -> bool {
+        let end = stmt.children.last().map_or(stmt.span.end, |own| own.span.start);
+        words(&self.text.expanded[stmt.span.start..end]).any(|own| own == "omp")
     }
 
     fn check_variable(&self, id: VariableId, at: usize, into: &mut Effects) {

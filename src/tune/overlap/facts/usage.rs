@@ -1,9 +1,9 @@
 //! Where each variable is named, written, copied and swapped, in the whole source.
 
-use super::places::{Root, root_of};
+use super::places::{Root, root_of, root_of_target};
 use crate::tune::overlap::calls::{self, Signature};
 use crate::tune::overlap::syntax::*;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub struct Write<'a> {
     /// The assignment, or the call that is given its address.
@@ -11,6 +11,8 @@ pub struct Write<'a> {
     pub function: Option<usize>,
     /// Whether it may run again in one call of its function.
     pub may_repeat: bool,
+    /// If it is a statement of a loop's body, the rest of that body, which runs only after it.
+    pub reach: Option<Span>,
 }
 
 #[derive(Default)]
@@ -19,6 +21,12 @@ pub struct Uses<'a> {
     pub mentions: Vec<usize>,
     /// Apart from swaps.
     pub writes: Vec<Write<'a>>,
+    /// Those are all of its mentions, and it is not volatile.
+    pub is_in_view: bool,
+    /// How often it is given to MPI as a status to fill.
+    pub as_status: usize,
+    /// How often it is given to `MPI_Get_count` as a status.
+    pub as_counted: usize,
     /// Something may hold its address.
     pub has_escaped: bool,
     /// The pointers that it trades values with.
@@ -36,6 +44,8 @@ pub struct FunctionUses<'a> {
     /// It is named other than in a call.
     pub has_escaped: bool,
     pub has_goto: bool,
+    /// A loop that follows a repeated call of it.
+    pub callers_loop: Option<usize>,
     /// If it returns only memory that it has just allocated, the variables that this passes through.
     allocates: Option<Vec<VariableId>>,
 }
@@ -48,6 +58,8 @@ pub struct Usage<'a> {
     may_repeat: bool,
     /// Where the assignments that are part of a swap start.
     swapping: HashSet<usize>,
+    /// By where each assignment starts.
+    reaches: HashMap<usize, Span>,
 }
 
 /// The assignments and other expressions of a block in order, with `None` for any other statement.
@@ -102,6 +114,7 @@ impl<'a> Usage<'a> {
             function: None,
             may_repeat: false,
             swapping: HashSet::new(),
+            reaches: HashMap::new(),
         };
         for (place, function) in unit.functions.iter().enumerate() {
             usage.functions[place].allocates = usage.allocations_of(function);
@@ -135,8 +148,8 @@ impl<'a> Usage<'a> {
             };
             let is_aggregate = variable.ty.is_array()
                 || variable.ty.layers.is_empty() && variable.ty.base == Base::Opaque;
-            uses.has_escaped |= !variable.is_constant
-                && (!is_in_full_view || is_aggregate || variable.ty.is_volatile);
+            uses.is_in_view = is_in_full_view && !variable.ty.is_volatile;
+            uses.has_escaped |= !variable.is_constant && (!uses.is_in_view || is_aggregate);
         }
         usage
     }
@@ -249,7 +262,38 @@ impl<'a> Usage<'a> {
         ring.filter(|ring| ring.len() == 2 && self.are_pointers(ring))
     }
 
+    fn note_reaches(&mut self, body: &Stmt) {
+        let is_followed = |own: &Stmt| !matches!(own.kind, StmtKind::Opaque(_));
+        if body.kind == StmtKind::Block && body.children.iter().all(is_followed) {
+            for step in steps(body).into_iter().flatten() {
+                if step.assignment().is_some() {
+                    self.reaches
+                        .insert(step.span.start, Span { start: step.span.end, ..body.span });
+                }
+            }
+        }
+    }
+
+    fn note_callers_loops(&mut self, block: &Stmt) {
+        let mut later = None;
+        for stmt in block.children.iter().rev() {
+            let callee = stmt.expression().and_then(Expr::callee);
+            if let Some(own) = callee.and_then(|name| self.unit.function(name)) {
+                self.functions[own].callers_loop = self.functions[own].callers_loop.or(later);
+            }
+            let governed = stmt.children.last().filter(|_| stmt.kind == StmtKind::Opaque(PRAGMA));
+            later = Some(governed.unwrap_or(stmt))
+                .filter(|own| own.is_loop())
+                .map(|own| own.span.start)
+                .or(later);
+        }
+    }
+
     fn stmt(&mut self, stmt: &'a Stmt) {
+        if let Some(body) = stmt.children.last().filter(|_| stmt.is_loop()) {
+            self.note_reaches(body);
+            self.note_callers_loops(body);
+        }
         if stmt.kind == StmtKind::Block {
             let (steps, mut place) = (steps(stmt), 0);
             while place < steps.len() {
@@ -285,6 +329,7 @@ impl<'a> Usage<'a> {
             by,
             function: self.function,
             may_repeat: self.may_repeat,
+            reach: self.reaches.get(&by.span.start).copied(),
         });
     }
 
@@ -357,10 +402,16 @@ impl<'a> Usage<'a> {
         let request = Signature::of(call).and_then(|own| own.roles.find('q'));
         for (place, argument) in call.parts.iter().enumerate() {
             let parameter = local.and_then(|own| self.unit.functions[own].parameters.get(place));
+            let is_status =
+                is_library && place + 1 == call.parts.len() && calls::ends_in_status(name);
+            if let Root::Variable(id) = root_of_target(self.unit, argument) {
+                self.variables[id].as_status += usize::from(is_status);
+                self.variables[id].as_counted += usize::from(place == 0 && name == "MPI_Get_count");
+            }
             match (argument.uncast().addressed(), parameter) {
                 (Some(inner), _) => {
                     parameter.into_iter().for_each(|id| self.variables[*id].may_share_rows = true);
-                    self.address(inner, call, !borrows && request != Some(place))
+                    self.address(inner, call, !borrows && !is_status && request != Some(place))
                 }
                 (_, Some(parameter)) => self.pass(argument, *parameter),
                 _ if is_library && name == "free" => self.borrow(argument.uncast()),

@@ -1,4 +1,4 @@
-//! Integer expressions as polynomials, with the variables that are set only once written out.
+//! Integer expressions as polynomials, with the variables that are sure to have one value written out.
 
 use super::Program;
 use crate::tune::overlap::polynomial::Polynomial;
@@ -19,7 +19,11 @@ impl Program<'_> {
 
     fn lasts(&self, expr: &Expr, owner: VariableId) -> bool {
         let owner = self.variable(owner);
-        let rest = Span { start: expr.span.start, end: owner.scope.end };
+        self.lasts_until(expr, owner, owner.scope.end)
+    }
+
+    fn lasts_until(&self, expr: &Expr, owner: &Variable, end: usize) -> bool {
+        let rest = Span { start: expr.span.start, end };
         let may_change = |id: VariableId| {
             let (variable, uses) = (self.variable(id), &self.usage.variables[id]);
             let mut writes = uses.writes.iter();
@@ -48,12 +52,27 @@ impl Program<'_> {
         (is_only && !uses.has_escaped && self.lasts(value, id)).then_some(value)
     }
 
+    /// What gives the variable its value here, as `k = i * m + j` does for the rest of a loop's body.
+    fn local_definition(&self, id: VariableId, at: usize) -> Option<&Expr> {
+        let (variable, uses) = (self.variable(id), &self.usage.variables[id]);
+        let function = variable.function.filter(|_| variable.is_local() && !uses.has_escaped)?;
+        let mut reaching = uses.writes.iter().rev().filter_map(|own| Some((own.by, own.reach?)));
+        let (by, reach) = reaching.find(|own| own.1.contains(at))?;
+        let (_, value) = by.assignment()?;
+        let is_only = !uses.writes.iter().any(|own| reach.contains(own.by.span.start))
+            && !self.usage.functions[function].has_goto
+            && !value.mentions(id);
+        (is_only && self.lasts_until(value, variable, reach.end)).then_some(value)
+    }
+
     fn evaluate(&self, expr: &Expr, definitions: u32) -> Polynomial {
         let part = |place: usize| self.evaluate(&expr.parts[place], definitions);
         match (&expr.kind, expr.parts.len()) {
             (ExprKind::Integer(value), _) => Polynomial::number(*value),
             (ExprKind::Variable(id), _) if self.variable(*id).ty.is_signed() => {
-                let defined = self.definition(*id).filter(|_| definitions > 0);
+                let defined =
+                    self.definition(*id).or_else(|| self.local_definition(*id, expr.span.start));
+                let defined = defined.filter(|_| definitions > 0);
                 let value = defined.map(|own| self.evaluate(own, definitions - 1));
                 value.filter(Polynomial::is_known).unwrap_or_else(|| Polynomial::symbol(*id))
             }

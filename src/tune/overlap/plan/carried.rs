@@ -1,64 +1,12 @@
 //! Whether a loop's iterations may run in another order and give the same bits.
 
+use super::settled;
 use super::transfer::collide;
 use crate::tune::overlap::facts::{Access, Counted, Effects, Extent, Program, Root};
 use crate::tune::overlap::finding::Obstacle;
 use crate::tune::overlap::polynomial::{Fact, Polynomial};
 use crate::tune::overlap::syntax::*;
 use std::collections::BTreeSet;
-
-/// Follows whether a scalar surely holds a value that does not depend on the order.
-struct Settled<'a, 'p> {
-    program: &'p Program<'a>,
-    id: VariableId,
-    /// The loop after which it does depend on it.
-    unsettled_by: Option<Span>,
-}
-
-impl Settled<'_, '_> {
-    fn expr(&self, expr: &Expr, is_settled: bool) -> Option<bool> {
-        match (expr.assignment(), &expr.kind) {
-            (Some((left, right)), _) if left.variable() == Some(self.id) => {
-                self.expr(right, is_settled).map(|_| true)
-            }
-            (_, ExprKind::Operator(",")) => {
-                expr.parts.iter().try_fold(is_settled, |own, part| self.expr(part, own))
-            }
-            _ => (is_settled || !expr.mentions(self.id)).then_some(is_settled),
-        }
-    }
-
-    /// Whether it is settled afterwards; `None` if it may be read while it is not.
-    fn stmt(&self, stmt: &Stmt, is_settled: bool) -> Option<bool> {
-        let holds_loop = self.unsettled_by.is_some_and(|own| stmt.span.contains(own.start));
-        if self.unsettled_by == Some(stmt.span) {
-            return Some(false);
-        } else if !holds_loop && self.program.usage.mentions_in(self.id, stmt.span) == 0 {
-            return Some(is_settled);
-        }
-        let exprs = |start| stmt.exprs.iter().try_fold(start, |own, expr| self.expr(expr, own));
-        match stmt.kind {
-            StmtKind::Block => {
-                stmt.children.iter().try_fold(is_settled, |own, child| self.stmt(child, own))
-            }
-            StmtKind::Expression | StmtKind::Declaration(_) => exprs(is_settled),
-            StmtKind::If => {
-                let start = exprs(is_settled)?;
-                let ends: Option<Vec<bool>> =
-                    stmt.children.iter().map(|own| self.stmt(own, start)).collect();
-                ends.map(|ends| ends.iter().all(|own| *own) && (start || ends.len() == 2))
-            }
-            _ => {
-                let opening = stmt.children.first().filter(|_| stmt.kind == StmtKind::For);
-                let start = opening.map_or(Some(is_settled), |own| self.stmt(own, is_settled))?
-                    && !holds_loop;
-                stmt.exprs.iter().try_for_each(|own| self.expr(own, start).map(drop))?;
-                stmt.children.iter().try_for_each(|own| self.stmt(own, start).map(drop))?;
-                Some(start)
-            }
-        }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fold {
@@ -243,14 +191,7 @@ pub fn check(
     counted: &Counted,
     body: &Effects,
 ) -> Result<Option<Obstacle>, Obstacle> {
-    let whole = &program.unit.functions[function].body;
-    let is_left_behind = |id| {
-        let settled = Settled { program, id, unsettled_by: Some(counted.stmt.span) };
-        let is_followed = program.variable(id).is_local()
-            && !program.usage.variables[id].has_escaped
-            && !program.usage.functions[function].has_goto;
-        is_followed && settled.stmt(whole, true).is_some()
-    };
+    let is_left_behind = |id| settled::is_left_behind(program, function, id, counted.stmt);
     let is_inner = |id: VariableId| counted.stmt.span.contains(program.variable(id).scope.start);
     if !is_inner(counted.counter) && !is_left_behind(counted.counter) {
         let cause =
@@ -263,12 +204,8 @@ pub fn check(
             Root::Variable(id) if is_inner(id) && !program.usage.variables[id].has_escaped => {}
             Root::Variable(id) if is_inner(id) && program.variable(id).ty.is_array() => {}
             Root::Variable(id) if !program.usage.variables[id].has_escaped => {
-                let is_private = || {
-                    Settled { program, id, unsettled_by: None }
-                        .stmt(counted.body(), false)
-                        .is_some()
-                        && is_left_behind(id)
-                };
+                let is_private =
+                    || settled::is_set_first(program, id, counted.body()) && is_left_behind(id);
                 if !access.is_write || !seen.insert(id) || is_private() {
                     continue;
                 }

@@ -1,9 +1,10 @@
 //! Blocking calls that follow each other, perhaps under conditions, and are to share one wait.
 
+use super::called::Called;
 use super::transfer::{Transfer, collide, collision};
-use super::window::{Pending, Window};
-use super::{Planner, reordering};
-use crate::tune::overlap::calls::{self, Kind, Signature};
+use super::window::{Pending, Window, hides_nothing};
+use super::{Planner, reordering, status};
+use crate::tune::overlap::calls::{self, Kind};
 use crate::tune::overlap::facts::{Access, Effects, Program, Root};
 use crate::tune::overlap::finding::Obstacle;
 use crate::tune::overlap::syntax::*;
@@ -11,9 +12,9 @@ use crate::tune::overlap::syntax::*;
 const MOST_REQUESTS: usize = 64;
 
 pub struct Member<'a> {
-    pub stmt: &'a Stmt,
-    pub call: &'a Expr,
-    pub signature: &'static Signature,
+    pub called: Called<'a>,
+    /// If it is used, so that a wait must fill it.
+    pub status: Option<&'a Expr>,
     /// Its first request.
     pub slot: usize,
 }
@@ -37,35 +38,22 @@ pub struct Exchange<'a> {
     pub objection: Option<Obstacle>,
 }
 
-pub fn blocking_call(stmt: &Stmt) -> Option<(&Expr, &'static Signature)> {
-    let call = stmt.expression()?;
-    Some((
-        call,
-        Signature::of(call).filter(|own| matches!(own.kind, Kind::Message | Kind::Collective))?,
-    ))
-}
-
 /// The calls of a statement that is one, or has them under plain conditions.
 pub fn blocking_calls(stmt: &Stmt) -> Vec<&Expr> {
-    match stmt.kind {
-        StmtKind::If | StmtKind::Block => stmt.children.iter().flat_map(blocking_calls).collect(),
-        _ => blocking_call(stmt).map(|own| own.0).into_iter().collect(),
+    match (Called::blocking(stmt), &stmt.kind) {
+        (Some(own), _) => vec![own.call],
+        (_, StmtKind::If | StmtKind::Block) => {
+            stmt.children.iter().flat_map(blocking_calls).collect()
+        }
+        _ => Vec::new(),
     }
 }
 
-/// Whether nothing but MPI ever looks at it.
-fn is_unused_status(program: &Program, status: &Expr) -> bool {
-    let is_output = |by: &Expr, id| {
-        let status = Signature::of(by).and_then(|own| own.argument(by, 's'));
-        status.and_then(Expr::addressed).and_then(Expr::variable) == Some(id)
-    };
-    status.name().is_some_and(|name| name == "MPI_STATUS_IGNORE" || name == "MPI_STATUSES_IGNORE")
-        || status.addressed().and_then(Expr::variable).is_some_and(|id| {
-            let uses = &program.usage.variables[id];
-            program.variable(id).is_local()
-                && uses.mentions.len()
-                    == uses.writes.iter().filter(|own| is_output(own.by, id)).count()
-        })
+/// Whether the statement at this place only handles an error of the call before it. With fatal errors
+/// it never runs, and with others the call has an objection.
+fn is_error_check(statements: &[Stmt], place: usize) -> bool {
+    let called = place.checked_sub(1).and_then(|own| Called::blocking(&statements[own]));
+    called.zip(statements.get(place)).is_some_and(|(own, next)| own.is_checked_by(next))
 }
 
 impl<'a> Exchange<'a> {
@@ -102,13 +90,17 @@ impl<'a> Exchange<'a> {
         self.admit(program, stmt, &effects.accesses)
     }
 
+    fn object(&mut self, objection: Option<Obstacle>) {
+        self.objection = self.objection.take().or(objection);
+    }
+
     fn join_call(
         &mut self,
-        program: &Program<'a>,
-        stmt: &'a Stmt,
-        call: &'a Expr,
-        signature: &'static Signature,
+        planner: &Planner<'a, '_>,
+        called: Called<'a>,
+        is_nested: bool,
     ) -> Result<(), Obstacle> {
+        let (program, Called { stmt, call, signature, .. }) = (planner.program, called);
         let at = call.span.start;
         match signature.name {
             "MPI_Barrier" => {
@@ -123,13 +115,7 @@ impl<'a> Exchange<'a> {
             }
             _ => {}
         }
-        if signature.argument(call, 's').is_some_and(|own| !is_unused_status(program, own)) {
-            return Err(Obstacle::doubt(
-                at,
-                "its status may be used",
-                "pass MPI_STATUS_IGNORE if it is not",
-            ));
-        }
+        self.object(called.objection(program, planner.context));
         if let Some(operation) = signature.argument(call, 'o') {
             if !operation.name().is_some_and(calls::is_constant) {
                 return Err(Obstacle::doubt(at, "it is not known what its operation does", ""));
@@ -168,26 +154,38 @@ impl<'a> Exchange<'a> {
         if signature.roles.starts_with('r') && is_receiving {
             self.overtaking.get_or_insert(at);
         }
-        self.members.push(Member { stmt, call, signature, slot: self.requests });
-        self.requests += if signature.name == "MPI_Sendrecv" { 2 } else { 1 };
         self.pending.add(transfer);
+        hides_nothing(program, stmt, &self.pending)?;
+        self.admit_plain(program, stmt, &called.effects(program))?;
+        let status = status::used(program, planner.function, &called);
+        if let Some(status) = status {
+            self.object(status::objection(program, &called, status, is_nested));
+            let output = Access::output(program.target(status).root, at);
+            self.admit(program, stmt, std::slice::from_ref(&output))?;
+            self.pending.landmarks.push(output.root);
+            self.pending.buffers.push(output);
+        }
+        self.members.push(Member { called, status, slot: self.requests });
+        self.requests += if signature.name == "MPI_Sendrecv" { 2 } else { 1 };
         Ok(())
     }
 
     fn join(
         &mut self,
-        program: &Program<'a>,
+        planner: &Planner<'a, '_>,
         stmt: &'a Stmt,
         is_nested: bool,
     ) -> Result<(), Obstacle> {
-        if let Some((call, signature)) = blocking_call(stmt) {
+        let program = planner.program;
+        let goes_out_of_scope = is_nested && matches!(stmt.kind, StmtKind::Declaration(_));
+        if let Some(called) = Called::blocking(stmt).filter(|_| !goes_out_of_scope) {
             self.is_conditional |= is_nested;
-            return self.join_call(program, stmt, call, signature);
+            return self.join_call(planner, called, is_nested);
         }
         match stmt.kind {
-            StmtKind::Block => {
-                stmt.children.iter().try_for_each(|own| self.join(program, own, true))
-            }
+            StmtKind::Block => (0..stmt.children.len())
+                .filter(|place| !is_error_check(&stmt.children, *place))
+                .try_for_each(|place| self.join(planner, &stmt.children[place], true)),
             StmtKind::If => {
                 self.admit_plain(program, stmt, &program.effects_of(&stmt.exprs))?;
                 // The branches exclude each other, so they share requests and their buffers may overlap.
@@ -195,7 +193,7 @@ impl<'a> Exchange<'a> {
                     (self.pending.clone(), self.covered, self.requests);
                 let (mut after, mut most) = (before.clone(), requests);
                 for branch in &stmt.children {
-                    self.join(program, branch, true)?;
+                    self.join(planner, branch, true)?;
                     let own = std::mem::replace(&mut self.pending, before.clone());
                     after.buffers.extend_from_slice(&own.buffers[before.buffers.len()..]);
                     after.landmarks.extend_from_slice(&own.landmarks[before.landmarks.len()..]);
@@ -206,7 +204,7 @@ impl<'a> Exchange<'a> {
                 (self.pending, self.requests) = (after, most);
                 Ok(())
             }
-            StmtKind::Declaration(_) if is_nested => Err(Obstacle::doubt(
+            _ if goes_out_of_scope => Err(Obstacle::doubt(
                 stmt.span.start,
                 "a variable of the branch would be gone before the wait",
                 "declare it before the branch",
@@ -218,8 +216,8 @@ impl<'a> Exchange<'a> {
     /// Whether the order of messages, and of what ranks do, stays as good as it was.
     fn check_order(&self, planner: &Planner<'a, '_>, window: &Window<'a>) -> Result<(), Obstacle> {
         let [_, second, ..] = &self.members[..] else { return Ok(()) };
-        let at = second.call.span.start;
-        if self.members.iter().any(|own| own.signature.kind == Kind::Collective) {
+        let at = second.called.call.span.start;
+        if self.members.iter().any(|own| own.called.signature.kind == Kind::Collective) {
             return Err(Obstacle::certain(
                 at,
                 "another call follows, and a collective shares its wait with none",
@@ -236,9 +234,19 @@ impl<'a> Exchange<'a> {
             .as_ref()
             .map(|own| planner.program.effects(own.loops[0].stmt).accesses)
             .unwrap_or_default();
+        let is_status = |buffer: &Access| {
+            let mut statuses =
+                self.members.iter().filter_map(|own| own.status?.addressed()?.variable());
+            statuses.any(|id| buffer.root == Root::Variable(id))
+        };
         let is_halo = |buffer: &Access| read.iter().any(|own| own.root == buffer.root);
         let are_halos = !self.pending.has_signal
-            && self.pending.buffers.iter().filter(|own| own.is_write).all(is_halo);
+            && self
+                .pending
+                .buffers
+                .iter()
+                .filter(|own| own.is_write && !is_status(own))
+                .all(is_halo);
         match self.overtaking.filter(|_| !are_halos) {
             Some(at) => Err(Obstacle::doubt(
                 at,
@@ -256,6 +264,10 @@ impl<'a> Exchange<'a> {
         window: &Window<'a>,
     ) -> Result<(), Obstacle> {
         let Some(first) = self.guarded.first() else { return Ok(()) };
+        if let Some(member) = self.members.iter().find(|own| own.status.is_some()) {
+            let why = "a rank with few rows would have to wait for it twice";
+            return Err(status::refusal(&member.called, why));
+        }
         let effects: Vec<_> = statements
             .iter()
             .chain(window.independent)
@@ -288,11 +300,14 @@ impl<'a> Exchange<'a> {
 
     /// What a statement does besides its blocking calls.
     fn own_effects(&self, program: &Program<'a>, stmt: &'a Stmt) -> Effects {
-        let mut exprs = Vec::new();
+        let mut effects = Effects::default();
         stmt.walk(&mut |own| {
-            exprs.extend(own.exprs.iter().filter(|_| blocking_call(own).is_none()))
+            effects.absorb(match Called::blocking(own) {
+                Some(called) => called.effects(program),
+                None => program.effects_of(&own.exprs),
+            })
         });
-        program.effects_of(exprs)
+        effects
     }
 
     /// Of as many statements as belong together, from the first; how many those are; and what may follow.
@@ -327,8 +342,8 @@ impl<'a> Exchange<'a> {
                 }
             }
             let next = next.expect("the first statement has a call");
-            exchange.join(program, &statements[next], false)?;
-            taken = next + 1;
+            exchange.join(planner, &statements[next], false)?;
+            taken = next + 1 + usize::from(is_error_check(statements, next + 1));
         }
     }
 }

@@ -1,16 +1,20 @@
 //! Decides, for each blocking call and each wait of a function, what may be done and why no more.
 
+mod called;
 mod carried;
 mod exchange;
+mod settled;
 mod split;
+mod status;
 mod transfer;
 mod waits;
 mod window;
 
+pub use called::Called;
 pub use exchange::{Exchange, Member};
 pub use split::Split;
+pub use status::is_never_read;
 pub use transfer::Transfer;
-pub use waits::wait_call;
 pub use window::{Pending, Window};
 
 use super::Context;
@@ -60,10 +64,11 @@ pub struct Planner<'a, 'p> {
 /// The runs of waits in a block, as where each starts and ends.
 fn runs_of_waits(block: &Stmt) -> Vec<(usize, usize)> {
     let mut start = 0;
-    let runs = block.children.chunk_by(|a, b| wait_call(a).is_some() == wait_call(b).is_some());
+    let runs =
+        block.children.chunk_by(|a, b| Called::wait(a).is_some() == Called::wait(b).is_some());
     runs.filter_map(|run| {
         start += run.len();
-        wait_call(&run[0]).map(|_| (start - run.len(), start))
+        Called::wait(&run[0]).map(|_| (start - run.len(), start))
     })
     .collect()
 }
@@ -120,7 +125,7 @@ impl<'a, 'p> Planner<'a, 'p> {
         })
     }
 
-    fn collective_objection(&self, member: &Member) -> Option<Obstacle> {
+    fn collective_objection(&self, member: &Called) -> Option<Obstacle> {
         let name = Some(member.signature).filter(|own| own.kind == Kind::Collective)?.name;
         let elsewhere = || {
             Obstacle::doubt(
@@ -206,10 +211,10 @@ impl<'a, 'p> Planner<'a, 'p> {
         calls.first()?;
         match Exchange::gather(self, statements, block_end) {
             Ok((exchange, taken, window)) => {
-                let calls: Vec<_> = exchange.members.iter().map(|own| own.call).collect();
+                let calls: Vec<_> = exchange.members.iter().map(|own| own.called.call).collect();
                 let objection = window
                     .is_worthwhile()
-                    .then(|| self.collective_objection(&exchange.members[0]))
+                    .then(|| self.collective_objection(&exchange.members[0].called))
                     .flatten()
                     .or(exchange.objection.clone());
                 let write = |patch: &mut Patch<'a>, program: &Program<'a>| {
@@ -234,7 +239,9 @@ impl<'a, 'p> Planner<'a, 'p> {
 
     fn waits(&mut self, block: &'a Stmt, (start, end): (usize, usize)) {
         let (program, waits) = (self.program, &block.children[start..end]);
-        let calls: Vec<_> = waits.iter().filter_map(Stmt::expression).collect();
+        let called = || waits.iter().filter_map(Called::wait);
+        let calls: Vec<_> = called().map(|own| own.call).collect();
+        let objection = called().find_map(|own| own.objection(program, self.context));
         let function = &program.unit.functions[self.function];
         let is_whole = |own: &waits::Waited| {
             own.variables.iter().all(|id| {
@@ -253,7 +260,7 @@ impl<'a, 'p> Planner<'a, 'p> {
                     block.span.end,
                     &waited.pending,
                 );
-                self.conclude(&waits[0], &calls, &window, None, None, |patch, program| {
+                self.conclude(&waits[0], &calls, &window, objection, None, |patch, program| {
                     patch.waits(program, waits, &waited.pending, &window)
                 });
             }
@@ -302,17 +309,22 @@ impl<'a, 'p> Planner<'a, 'p> {
     ) -> Finding {
         let (text, at) = (self.program.text, call.span.start);
         let outcome = self.outcomes.remove(&at).unwrap_or_else(|| {
-            Outcome::from(match stmt.expression().filter(|own| own.span == call.span) {
-                _ if Signature::of(call).is_none() => {
-                    Obstacle::doubt(at, "its arguments are not the usual ones", "")
-                }
-                Some(_) => Obstacle::certain(at, "nothing follows it in a block of its own"),
-                None => Obstacle::doubt(
-                    at,
-                    "its return value is used",
-                    "make the call a statement of its own, as errors are fatal by default",
-                ),
-            })
+            Outcome::from(
+                match Called::blocking(stmt)
+                    .or(Called::wait(stmt))
+                    .filter(|own| own.call.span == call.span)
+                {
+                    _ if Signature::of(call).is_none() => {
+                        Obstacle::doubt(at, "its arguments are not the usual ones", "")
+                    }
+                    Some(_) => Obstacle::certain(at, "nothing follows it in a block of its own"),
+                    None => Obstacle::doubt(
+                        at,
+                        "its return value is used in a way that is not followed",
+                        "assign it to a variable, in a statement of its own",
+                    ),
+                },
+            )
         });
         Finding {
             file: String::new(),

@@ -1,17 +1,13 @@
 //! Which transfers a wait in the source completes.
 
+use super::called::Called;
 use super::transfer::Transfer;
 use super::window::Pending;
 use crate::tune::overlap::calls::{Kind, Signature};
-use crate::tune::overlap::facts::{Access, Extent, Program, Root};
+use crate::tune::overlap::facts::{Access, Program, Root};
 use crate::tune::overlap::finding::Obstacle;
 use crate::tune::overlap::syntax::*;
 use std::collections::BTreeSet;
-
-pub fn wait_call(stmt: &Stmt) -> Option<(&Expr, &'static Signature)> {
-    let call = stmt.expression()?;
-    Some((call, Signature::of(call).filter(|own| own.kind == Kind::Wait)?))
-}
 
 /// Which of a variable's requests are meant.
 #[derive(PartialEq)]
@@ -48,11 +44,14 @@ fn requests<'a>(
 
 /// The calls that start transfers in a statement, unless a loop may repeat them.
 fn starts<'a>(stmt: &'a Stmt, found: &mut Vec<(&'a Expr, &'static Signature)>) {
-    let start =
-        |call: &'a Expr| Some((call, Signature::of(call).filter(|own| own.kind == Kind::Start)?));
-    match stmt.kind {
-        StmtKind::If | StmtKind::Block => stmt.children.iter().for_each(|own| starts(own, found)),
-        _ => found.extend(stmt.expression().and_then(start)),
+    match (Called::of(stmt), &stmt.kind) {
+        (Some(own), _) if own.signature.kind == Kind::Start => {
+            found.push((own.call, own.signature))
+        }
+        (None, StmtKind::If | StmtKind::Block) => {
+            stmt.children.iter().for_each(|own| starts(own, found))
+        }
+        _ => {}
     }
 }
 
@@ -73,10 +72,14 @@ pub fn waited<'a>(
     let mut own =
         Waited { pending: Pending::default(), variables: BTreeSet::new(), calls: Vec::new() };
     let mut completed = Vec::new();
-    for (call, signature) in waits.iter().filter_map(wait_call) {
-        let arguments = program.effects_of(&call.parts);
-        let is_plain =
-            arguments.doubt.is_none() && !arguments.accesses.iter().any(|own| own.is_write);
+    for called @ Called { call, signature, .. } in waits.iter().filter_map(Called::wait) {
+        let (arguments, code) = (program.effects_of(&call.parts), called.effects(program));
+        // Its code moves with it.
+        own.pending.landmarks.extend(code.accesses.iter().map(|own| own.root));
+        own.pending.buffers.extend(code.accesses);
+        let is_plain = code.doubt.is_none()
+            && arguments.doubt.is_none()
+            && !arguments.accesses.iter().any(|own| own.is_write);
         completed
             .push(requests(program, call, signature).filter(|_| is_plain).ok_or_else(unclear)?);
         own.calls.push(call.span);
@@ -86,14 +89,7 @@ pub fn waited<'a>(
             .filter_map(|role| signature.argument(call, role))
             .filter(|own| own.name().is_none())
         {
-            let root = program.target(output).root;
-            own.pending.buffers.push(Access {
-                root,
-                extent: Extent::WHOLE,
-                is_write: true,
-                at: call.span.start,
-                facts: Vec::new(),
-            });
+            own.pending.buffers.push(Access::output(program.target(output).root, call.span.start));
         }
     }
     own.variables.extend(completed.iter().map(|own| own.0));
@@ -101,7 +97,9 @@ pub fn waited<'a>(
         |stmt: &Stmt| own.variables.iter().any(|id| program.usage.mentions_in(*id, stmt.span) > 0);
     let since = earlier
         .iter()
-        .rposition(|stmt| wait_call(stmt).is_some() && is_about(stmt))
+        .rposition(|stmt| {
+            Called::of(stmt).is_some_and(|own| own.signature.kind == Kind::Wait) && is_about(stmt)
+        })
         .map_or(0, |place| place + 1);
     let (mut started, mut counters) = (Pending::default(), BTreeSet::new());
     for stmt in &earlier[since..] {

@@ -84,12 +84,17 @@ impl<'a> Window<'a> {
         pending: &Pending,
     ) -> Self {
         let is_last = program.unit.functions[function].body.span.end == block_end;
-        let end = Obstacle::certain(
-            block_end - 1,
-            if is_last { "the function ends" } else { "its block ends" },
-        );
+        let end = match is_last {
+            true => function_end(program, function, block_end - 1),
+            false => Obstacle::certain(block_end - 1, "its block ends"),
+        };
         let mut window = Self { independent: later, split: None, has_work: false, end };
         for (place, stmt) in later.iter().enumerate() {
+            if stmt.kind == StmtKind::Return {
+                window.independent = &later[..place];
+                window.end = function_end(program, function, stmt.span.start);
+                break;
+            }
             let effects = program.effects(stmt);
             let Err(obstacle) = pending
                 .check(program, &effects)
@@ -123,8 +128,22 @@ impl<'a> Window<'a> {
     }
 }
 
+fn function_end(program: &Program, function: usize, at: usize) -> Obstacle {
+    let name = &program.unit.functions[function].name;
+    let cause = format!("`{name}` returns, and a wait is not moved into a caller");
+    match program.usage.functions[function].callers_loop.map(|at| program.text.line(at)) {
+        _ if name == "main" => Obstacle::certain(at, "the program ends"),
+        Some(line) => {
+            let remedy =
+                format!("write the exchange out in the caller, before the loop at line {line}");
+            Obstacle::doubt(at, cause, &remedy)
+        }
+        None => Obstacle::certain(at, cause),
+    }
+}
+
 /// A wait that is moved must still mean the same variables.
-fn hides_nothing(program: &Program, stmt: &Stmt, pending: &Pending) -> Result<(), Obstacle> {
+pub fn hides_nothing(program: &Program, stmt: &Stmt, pending: &Pending) -> Result<(), Obstacle> {
     let StmtKind::Declaration(ids) = &stmt.kind else { return Ok(()) };
     let named = || {
         pending

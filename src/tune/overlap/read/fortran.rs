@@ -406,9 +406,11 @@ impl Reader<'_> {
                     .then(|| self.block(&children(node), span(node)))
                     .into_iter()
                     .collect();
+                let written = if is_compound { String::new() } else { self.word(node) };
+                let named = words(&written).filter_map(|word| self.names.get(word));
                 Some(Stmt::new(
                     StmtKind::Opaque("input, output or another statement that is not followed"),
-                    Vec::new(),
+                    named.map(|id| Expr::leaf(ExprKind::Variable(*id), span(node))).collect(),
                     inside,
                     span(node),
                 ))

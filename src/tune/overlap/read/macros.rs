@@ -78,6 +78,11 @@ pub fn mentions_weak(text: &str) -> bool {
     text.contains("weak") && tokens(text).any(is_weak)
 }
 
+pub fn has_main(source: &str) -> bool {
+    let code = || tokens(source).filter(|own| !is_blank(own));
+    source.contains("main") && code().zip(code().skip(1)).any(|own| own == ("main", "("))
+}
+
 /// The arguments in the parentheses that `text` starts with, and the length of it all.
 fn arguments(text: &str) -> Option<(Vec<String>, usize)> {
     let (mut all, mut depth, mut length) = (Vec::<String>::new(), 0, 0);

@@ -5,7 +5,7 @@ mod fortran;
 mod macros;
 mod text;
 
-pub use macros::{Headers, words};
+pub use macros::{Headers, has_main, words};
 pub use text::Text;
 
 use super::Language;

@@ -6,7 +6,7 @@ mod layout;
 mod loops;
 
 use super::facts::Program;
-use super::plan::{Exchange, Member, Pending, Transfer, Window, wait_call};
+use super::plan::{Called, Exchange, Member, Pending, Transfer, Window, is_never_read};
 use super::read::{Text, words};
 use super::syntax::*;
 use layout::{Edit, Layout, apply};
@@ -55,41 +55,33 @@ impl<'a> Writer<'a, '_> {
         self.program.text.start(at).filter(|_| self.program.text.is_verbatim(at))
     }
 
-    /// The call or calls that take the place of a blocking one.
+    /// The statement or statements that take the place of one with a blocking call.
     fn started(&self, member: &Member, request: impl Fn(usize) -> String) -> Option<Vec<String>> {
-        let (text, call) = (self.program.text, member.call);
+        let (text, source) = (self.program.text, self.layout.source);
+        let Called { stmt, call, signature, .. } = member.called;
         let arguments: Vec<&str> =
             call.parts.iter().map(|own| self.written(own.span)).collect::<Option<_>>()?;
-        let start = self.verbatim(call.span.start)?;
-        let end = self.verbatim(call.span.end - 1)?;
-        self.verbatim(member.stmt.span.end - 1)?;
-        if member.signature.name == "MPI_Sendrecv" {
-            let half = |name, first: usize, slot| {
-                format!(
-                    "{name}({}, {}, {});",
-                    arguments[first..first + 5].join(", "),
-                    arguments[10],
-                    request(slot)
-                )
+        let unwrapped = text.expanded[call.span.start..].trim_start_matches(['(', ' ']);
+        let start = self.verbatim(text.expanded.len() - unwrapped.len())?;
+        self.verbatim(call.span.end - 1).and(self.verbatim(stmt.span.end - 1))?;
+        let (whole, last) = (text.span(stmt.span)?, text.span(call.parts.last()?.span)?);
+        let (before, after) = (source.get(whole.start..start)?, source.get(last.end..whole.end)?);
+        let (kept, comma) =
+            if signature.roles.ends_with('s') { (last.start, "") } else { (last.end, ", ") };
+        let middle = source.get(start..kept)?.strip_prefix(signature.name)?;
+        if signature.name == "MPI_Sendrecv" {
+            let half = |first: usize, slot| {
+                let given = arguments[first..first + 5].join(", ");
+                format!("{given}, {}, {}", arguments[10], request(slot))
             };
             return Some(vec![
-                half("MPI_Irecv", 5, member.slot),
-                half("MPI_Isend", 0, member.slot + 1),
+                format!("MPI_Irecv({});", half(5, member.slot)),
+                format!("{before}MPI_Isend({}{after}", half(0, member.slot + 1)),
             ]);
         }
-        let last = text.span(call.parts.last()?.span)?;
-        let (kept, comma) =
-            if member.signature.roles.ends_with('s') { (last.start, "") } else { (last.end, ", ") };
-        let source = self.layout.source;
-        let middle = source.get(start..kept)?.strip_prefix(member.signature.name)?;
         // Continued lines stay aligned under the longer name.
-        let middle = middle.replace("\n ", "\n  ");
-        Some(vec![format!(
-            "{}{middle}{comma}{}{});",
-            member.signature.non_blocking_name(),
-            request(member.slot),
-            &source[last.end..end]
-        )])
+        let (name, middle) = (signature.non_blocking_name(), middle.replace("\n ", "\n  "));
+        Some(vec![format!("{before}{name}{middle}{comma}{}{after}", request(member.slot))])
     }
 
     /// Puts lines before a statement and in its place, with braces if it is a branch by itself.
@@ -242,35 +234,49 @@ impl<'a> Patch<'a> {
             ],
             None => Vec::new(),
         };
+        let request = |slot| if is_one { name.clone() } else { format!("{name}[{slot}]") };
         let is_same = |a: &Stmt, b: &Stmt| a.span == b.span;
         for stmt in exchange
             .guarded
             .iter()
-            .filter(|own| !exchange.members.iter().any(|member| is_same(member.stmt, own)))
+            .filter(|own| !exchange.members.iter().any(|member| is_same(member.called.stmt, own)))
         {
             writer.replace(statements, stmt, guard.clone(), None)?;
         }
         for member in &exchange.members {
-            let calls = writer.started(member, |slot| {
-                if is_one { format!("&{name}") } else { format!("&{name}[{slot}]") }
-            })?;
-            let is_guarded = exchange.guarded.iter().any(|own| is_same(own, member.stmt));
+            let calls = writer.started(member, |slot| format!("&{}", request(slot)))?;
+            let is_guarded = exchange.guarded.iter().any(|own| is_same(own, member.called.stmt));
             writer.replace(
                 statements,
-                member.stmt,
+                member.called.stmt,
                 if is_guarded { guard.clone() } else { Vec::new() },
                 Some(calls),
             )?;
         }
-        let test = flag.map(|flag| (format!("MPI_Test{all}({given}, &{flag}, {ignore});"), flag));
-        writer.complete(window, &Completion { waits: vec![wait], test })?;
-        self.edits.extend(writer.edits);
-        for status in exchange
+        let filled: Vec<_> = exchange
             .members
             .iter()
-            .filter_map(|own| own.signature.argument(own.call, 's')?.addressed()?.variable())
-        {
-            *self.dropped.entry(status).or_default() += 1;
+            .filter_map(|own| Some((request(own.slot), own.status?)))
+            .collect();
+        let mut waits = Vec::new();
+        for (request, status) in &filled {
+            waits.push(format!("MPI_Wait(&{request}, {});", writer.written(status.span)?));
+        }
+        waits.extend((filled.len() < count).then_some(wait));
+        let test = flag.map(|flag| match filled.first() {
+            // Unlike a test, this leaves the status for the wait.
+            Some((request, _)) => {
+                (format!("MPI_Request_get_status({request}, &{flag}, MPI_STATUS_IGNORE);"), flag)
+            }
+            None => (format!("MPI_Test{all}({given}, &{flag}, {ignore});"), flag),
+        });
+        writer.complete(window, &Completion { waits, test })?;
+        self.edits.extend(writer.edits);
+        for Member { called, .. } in exchange.members.iter().filter(|own| own.status.is_none()) {
+            let status = called.signature.argument(called.call, 's');
+            if let Some(id) = status.and_then(|own| program.target(own).root.variable()) {
+                *self.dropped.entry(id).or_default() += 1;
+            }
         }
         Some(())
     }
@@ -278,16 +284,18 @@ impl<'a> Patch<'a> {
     pub fn waits(
         &mut self,
         program: &Program<'a>,
-        waits: &[Stmt],
+        waits: &'a [Stmt],
         pending: &Pending,
         window: &Window<'a>,
     ) -> Option<()> {
         let mut writer = Writer { program, layout: self.layout, edits: Vec::new() };
         // A test that completes a request takes its status, and would leave the wait an empty one.
-        let (call, signature) = wait_call(&waits[0])?;
+        let Called { call, signature, .. } = Called::wait(&waits[0])?;
         let (status, requests) = call.parts.split_last()?;
         let mut test = None;
-        if let Some(ignore) = status.name().filter(|_| writer.is_polled(window, pending)) {
+        if is_never_read(program, status) && writer.is_polled(window, pending) {
+            let is_one = signature.name == "MPI_Wait";
+            let ignore = if is_one { "MPI_STATUS_IGNORE" } else { "MPI_STATUSES_IGNORE" };
             let given = requests
                 .iter()
                 .map(|own| writer.written(own.span))
