@@ -46,3 +46,7 @@ pub fn three_digits(number: f64) -> String {
         _ => "0".to_owned(),
     }
 }
+
+pub fn latency_and_bandwidth(latency_us: f64, gbps: f64) -> String {
+    format!("{} us and {} Gbit/s", three_digits(latency_us), three_digits(gbps))
+}

@@ -23,6 +23,7 @@ pub mod runs;
 pub mod sheet;
 pub mod space;
 pub mod text_file;
+mod toml_file;
 pub mod training;
 pub mod tune;
 pub mod units;

@@ -1,8 +1,7 @@
 use crate::advice::FEATURES;
 use crate::cli::common::output::{self, Format, FormatArg, count};
 use crate::cli::common::progress::Bar;
-use crate::cli::common::workspace::CatalogArg;
-use crate::cli::train::{named_model, read_runs};
+use crate::cli::common::workspace::{CatalogArg, named_model, read_runs};
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::training::{self, CHECKPOINTS, Evaluation, Protocol, Report, Score, Workload};

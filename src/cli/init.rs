@@ -1,6 +1,5 @@
 use crate::budget::starter_plan;
-use crate::cli::budget::PLAN_FILE;
-use crate::cli::common::workspace::{JOB_FILE, JobArg, StoreArg};
+use crate::cli::common::workspace::{JOB_FILE, JobArg, PLAN_FILE, StoreArg};
 use crate::cli::common::{old_prices, output};
 use crate::error::{Error, Result};
 use crate::job::{Job, starter_file};

@@ -3,9 +3,10 @@ use crate::cli::common::cloud::{self, CloudArgs};
 use crate::cli::common::consent::YesArg;
 use crate::cli::common::output::{self, Format, count};
 use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::common::run_records::print_runs;
+use crate::cli::common::values::dollars;
 use crate::cli::common::{outcomes, reasons};
 use crate::cli::plan::{self, ProbingArgs};
-use crate::cli::runs::print_runs;
 use crate::error::{Error, Result};
 use crate::job::Steps;
 use crate::launch::{self, Event, Limits, Order, Outcome, Purpose, Session, Stop};
@@ -24,7 +25,7 @@ const LEAST_GRACE: Seconds = Seconds(10.0);
 )]
 pub struct Args {
     /// The most to spend [default: the worst case of the plan that is shown]
-    #[arg(long, value_name = "DOLLARS")]
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     max_spend: Option<Dollars>,
     /// Start the probes and return; `mpick status` collects them
     #[arg(long)]

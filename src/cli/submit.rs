@@ -6,7 +6,8 @@ use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
 use crate::cli::common::question::{Question, QuestionArgs};
 use crate::cli::common::reasons;
-use crate::cli::runs::print_runs;
+use crate::cli::common::run_records::print_runs;
+use crate::cli::common::values::dollars;
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::BackendName;
 use crate::launch::{self, Order, Outcome, Purpose, Session, Task};
@@ -37,7 +38,7 @@ pub struct Args {
     #[arg(long)]
     profile: bool,
     /// The most to spend [default: the worst case that is shown]
-    #[arg(long, value_name = "DOLLARS")]
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     max_spend: Option<Dollars>,
     #[command(flatten)]
     placing: PlaceArg,

@@ -1,12 +1,10 @@
 use crate::advice::FEATURES;
-use crate::catalog::Catalog;
 use crate::cli::common::draft::Draft;
 use crate::cli::common::output::{self, Format, FormatArg, count};
 use crate::cli::common::progress::Bar;
-use crate::cli::common::workspace::{CatalogArg, read_model};
+use crate::cli::common::workspace::{CatalogArg, named_model, read_model, read_runs};
 use crate::error::{Error, Result};
 use crate::model::Model;
-use crate::runs::{self, CsvOptions, Run};
 use crate::training::{self, FEWEST_TO_LEARN, Workload};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -31,15 +29,6 @@ pub struct Args {
     catalog: CatalogArg,
     #[command(flatten)]
     format: FormatArg,
-}
-
-pub fn read_runs(files: &[PathBuf], catalog: &Catalog) -> Result<Vec<Run>> {
-    let files = files.iter().map(|path| runs::read_csv(path, catalog, &CsvOptions::default()));
-    Ok(files.collect::<Result<Vec<_>>>()?.into_iter().flat_map(|file| file.runs).collect())
-}
-
-pub fn named_model(path: &Path) -> Result<Model> {
-    if path == Path::new("built-in") { Ok(Model::built_in()) } else { read_model(path) }
 }
 
 /// Refuses to write over anything but a model, such as the runs themselves.

@@ -2,8 +2,8 @@
 //!
 //! A cluster's record keeps a copy of `Cloud`, so a field may be added but not renamed.
 
-use super::values::{Filled, Many, One, UpTo, many, one};
 use crate::catalog::Arch;
+use crate::toml_file::{Filled, Many, One, UpTo, many, one};
 use crate::units::{Gib, Seconds};
 use crate::worded::worded;
 use serde::{Deserialize, Serialize};

@@ -1,11 +1,11 @@
 //! `mpick.toml`. Each value is checked as it is read, so that an error points at its line.
 
 use super::cloud::{CloudTable, SpotTable};
-use super::values::{Filled, Many, One, Source, UpTo, many, one};
 use super::{Counts, Factors, Goal, Job, Licence, Needs, Probing, RankRule, Search};
 use crate::configuration::MOST_RANKS;
 use crate::error::{Error, Result};
 use crate::text_file;
+use crate::toml_file::{Filled, Many, One, Source, UpTo, many, one};
 use crate::units::{Cores, Dollars, DollarsPerHour, Gib, Seconds};
 use serde::Deserialize;
 use std::collections::BTreeMap;

@@ -10,7 +10,6 @@ mod fingerprint;
 mod memory;
 mod rank_rule;
 mod starter;
-pub(crate) mod values;
 
 pub use cloud::{AddressRange, Cloud, CloudName, Restart, Spot};
 pub use counts::Counts;

@@ -6,7 +6,7 @@ use crate::budget::values::{Count, Money, Months, Rate, Size};
 use crate::configuration::MOST_NODES;
 use crate::error::Result;
 use crate::job::Objective;
-use crate::job::values::{Filled, Many, One, many, one};
+use crate::toml_file::{Filled, Many, One, many, one};
 use crate::units::Seconds;
 use serde::Deserialize;
 use std::path::PathBuf;

@@ -8,7 +8,7 @@ use super::plan::{
 };
 use super::values::{Change, Count, Days, Money, Months, Rate, Size};
 use crate::error::{Error, Result, did_you_mean};
-use crate::job::values::{Filled, Many, One, Source, UpTo, many, one};
+use crate::toml_file::{Filled, Many, One, Source, UpTo, many, one};
 use crate::units::Gib;
 use crate::worded::{alike, worded};
 use campaign::CampaignTable;

@@ -3,14 +3,13 @@ mod text;
 
 use crate::budget::{Budget, Days, Figures, Forecast, Money, Plan, add_up};
 use crate::cli::common::output::{self, Format, FormatArg};
-use crate::cli::common::workspace::{CatalogArg, StoreArg};
+use crate::cli::common::workspace::{CatalogArg, PLAN_FILE, StoreArg};
 use crate::error::{Error, Result};
 use crate::figures::grouped;
 use crate::text_file;
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 
-pub const PLAN_FILE: &str = "budget.toml";
 const MOST_MIB: u64 = 1;
 
 /// Turn campaigns of runs into a budget, and track it

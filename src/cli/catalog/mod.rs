@@ -4,8 +4,8 @@ use crate::catalog::{Arch, Fabric, InstanceType, Instructions, Market, Term};
 use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, Format, FormatArg};
 use crate::cli::common::workspace::{CatalogArg, JobArg};
-use crate::cli::network::measured::summary;
 use crate::error::{Error, Result};
+use crate::figures::latency_and_bandwidth;
 use crate::job::Search;
 use crate::space::Scope;
 use crate::units::{Cores, DollarsPerHour, Gib, Seconds, Vcpus};
@@ -152,7 +152,8 @@ fn text(types: &[TypeRecord], remark: &str) -> String {
     let lists: Vec<&str> =
         [&dates, "- is unknown."].into_iter().filter(|t| !t.is_empty()).collect();
     let networks = types.iter().filter_map(|kind| {
-        let figures = summary(kind.latency_us?, kind.network_gbps.or(kind.fabric_gbps)?);
+        let figures =
+            latency_and_bandwidth(kind.latency_us?, kind.network_gbps.or(kind.fabric_gbps)?);
         let (name, date) = (kind.instance_type, kind.network_measured?);
         Some(format!("\nNetwork: {name} has {figures}, measured on {date}."))
     });

@@ -3,6 +3,7 @@ use crate::catalog::update::{
     self, Changes, FeedHosts, FlavourTerms, ListChanges, PriceChange, Request, Watcher,
 };
 use crate::cli::common::output::{self, Format, FormatArg, count, labelled};
+use crate::cli::common::values::dollars;
 use crate::cli::common::{old_prices, workspace};
 use crate::error::{Error, Result};
 use crate::units::Dollars;
@@ -43,10 +44,10 @@ pub struct Args {
     #[arg(long, value_name = "YYYY-MM-DD", requires = "feeds")]
     date: Option<Date>,
     /// What a vCPU of an OpenStack flavour costs you for an hour; 0 is a price
-    #[arg(long, value_name = "DOLLARS")]
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     price_per_vcpu: Option<Dollars>,
     /// What a GiB of its memory adds
-    #[arg(long, value_name = "DOLLARS")]
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     price_per_gib: Option<Dollars>,
     /// vCPUs to a physical core, in flavours that do not say [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=8))]

@@ -13,5 +13,7 @@ pub mod placing;
 pub mod progress;
 pub mod question;
 pub mod reasons;
+pub mod run_records;
 pub mod telling_run;
+pub mod values;
 pub mod workspace;

@@ -1,7 +1,7 @@
 //! Telling how runs went.
 
 use super::output;
-use crate::cli::runs::RunRecord;
+use super::run_records::RunRecord;
 use crate::launch::{Outcome, was_followed};
 use crate::runs::Run;
 

@@ -5,11 +5,13 @@ use crate::catalog::{Catalog, Networks, Refreshed};
 use crate::error::{Error, Result};
 use crate::job::{Fingerprint, Job};
 use crate::model::Model;
+use crate::runs::{self, CsvOptions, Run};
 use crate::text_file;
 use etcetera::BaseStrategy;
 use std::path::{Path, PathBuf};
 
 pub const JOB_FILE: &str = "mpick.toml";
+pub const PLAN_FILE: &str = "budget.toml";
 const MOST_MODEL_MIB: u64 = 256;
 
 #[derive(Clone, Default, clap::Args)]
@@ -114,4 +116,13 @@ impl StoreArg {
 pub fn read_model(path: &Path) -> Result<Model> {
     let text = text_file::read(path, MOST_MODEL_MIB)?;
     Model::from_json(&text, &FEATURES).map_err(|cause| Error::in_file(path, cause))
+}
+
+pub fn read_runs(files: &[PathBuf], catalog: &Catalog) -> Result<Vec<Run>> {
+    let files = files.iter().map(|path| runs::read_csv(path, catalog, &CsvOptions::default()));
+    Ok(files.collect::<Result<Vec<_>>>()?.into_iter().flat_map(|file| file.runs).collect())
+}
+
+pub fn named_model(path: &Path) -> Result<Model> {
+    if path == Path::new("built-in") { Ok(Model::built_in()) } else { read_model(path) }
 }

@@ -4,6 +4,7 @@ mod text;
 use crate::budget::Money;
 use crate::catalog::Catalog;
 use crate::cli::common::output::{self, FormatArg, count};
+use crate::cli::common::values::time_or_zero;
 use crate::cli::common::workspace::{CatalogArg, JobArg, StoreArg};
 use crate::compare::{
     Interconnect, Owning, Pairing, Platform, Queue, Selection, Setting, Start, split,
@@ -94,11 +95,6 @@ struct OwningArgs {
     /// Where the second is rented [default: us-east-2, eastus, us-central1]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "purchase")]
     region: Vec<String>,
-}
-
-fn time_or_zero(text: &str) -> std::result::Result<Seconds, String> {
-    let is_zero = text.trim_end_matches(char::is_alphabetic).trim().parse() == Ok(0.0);
-    if is_zero { Ok(Seconds(0.0)) } else { text.parse() }
 }
 
 fn years(text: &str) -> std::result::Result<f64, &'static str> {

@@ -3,9 +3,8 @@
 use super::answer::{Comparison, Summary};
 use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, count, labelled};
-use crate::cli::network;
 use crate::compare::{Queue, Slowdown, Turnaround, even_run_time};
-use crate::figures::three_digits;
+use crate::figures::{latency_and_bandwidth, three_digits};
 use crate::units::Seconds;
 use std::collections::BTreeSet;
 
@@ -132,7 +131,7 @@ impl Comparison {
                 .measured
                 .as_ref()
                 .map_or("not measured".to_owned(), |date| format!("measured on {date}"));
-            let figures = network::measured::summary(own.latency_us, own.bandwidth_gbps);
+            let figures = latency_and_bandwidth(own.latency_us, own.bandwidth_gbps);
             format!("{} has {figures} ({basis}).", own.instance_type)
         });
         let ratios = match self.networks.each_ref().map(Vec::as_slice) {

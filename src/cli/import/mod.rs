@@ -1,8 +1,8 @@
 mod sources;
 
 use crate::cli::common::output::{self, Format, FormatArg, count};
+use crate::cli::common::run_records::{RunRecord, print_runs};
 use crate::cli::common::workspace::{CatalogArg, JobArg, StoreArg};
-use crate::cli::runs::{RunRecord, print_runs};
 use crate::error::Result;
 use crate::job::Job;
 use crate::runs::import::Source;

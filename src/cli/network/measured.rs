@@ -4,7 +4,7 @@ use crate::catalog::{Fabric, MeasuredNetwork, NetworkOf, Networks, UNLISTED};
 use crate::cli::common::output::{self, Format, count, labelled};
 use crate::cli::common::{old_prices, workspace};
 use crate::error::Result;
-use crate::figures::{bytes, three_digits};
+use crate::figures::{bytes, latency_and_bandwidth, three_digits};
 use crate::launch::Outcome;
 use crate::launch::network::{Measurement, Size};
 use serde_json::{Value, json};
@@ -22,10 +22,6 @@ pub struct Measured {
     /// Where in the catalog it is to go.
     entry: Option<NetworkOf>,
     is_saved: bool,
-}
-
-pub fn summary(latency_us: f64, gbps: f64) -> String {
-    format!("{} us and {} Gbit/s", three_digits(latency_us), three_digits(gbps))
 }
 
 fn size_record(size: &Size) -> Value {
@@ -122,7 +118,7 @@ impl Measured {
     fn remark_on_nodes(&self) -> Option<String> {
         let own = &self.measurement;
         let slow = own.out_of_line().into_iter().map(|(end, best)| {
-            let best = summary(best.latency_us, best.gbps);
+            let best = latency_and_bandwidth(best.latency_us, best.gbps);
             format!(
                 "{} is out of line, with {best} at best, and is left out of these figures.",
                 own.hosts[end]

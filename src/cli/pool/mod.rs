@@ -4,6 +4,7 @@ pub mod text;
 use crate::catalog::{Price, Term};
 use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, Format, FormatArg};
+use crate::cli::common::values::time_or_zero;
 use crate::cli::common::workspace::CatalogArg;
 use crate::error::{Error, Result};
 use crate::pool::{Policy, Rates, Study};
@@ -76,7 +77,7 @@ pub struct PoolArgs {
 }
 
 fn short_time(text: &str) -> std::result::Result<Seconds, String> {
-    let time = if ["0", "0s"].contains(&text) { Seconds(0.0) } else { text.parse()? };
+    let time = time_or_zero(text)?;
     (time <= Seconds::DAY * 365.0).then_some(time).ok_or_else(|| "the limit is a year".to_owned())
 }
 

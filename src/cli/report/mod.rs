@@ -1,8 +1,9 @@
 mod file;
 
-use crate::cli::budget::{BudgetArgs, PLAN_FILE, lateness, require_on_time};
+use crate::cli::budget::{BudgetArgs, lateness, require_on_time};
 use crate::cli::common::output::{FormatArg, count};
 use crate::cli::common::question::QuestionArgs;
+use crate::cli::common::workspace::PLAN_FILE;
 use crate::cli::common::{reasons, telling_run};
 use crate::cli::pool;
 use crate::cli::pool::PoolArgs;
