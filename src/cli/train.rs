@@ -1,5 +1,5 @@
 use crate::advice::FEATURES;
-use crate::cli::common::draft::Draft;
+use crate::cli::common::draft::{Draft, is_stream};
 use crate::cli::common::output::{self, Format, FormatArg, count};
 use crate::cli::common::progress::Bar;
 use crate::cli::common::workspace::{CatalogArg, named_model, read_model, read_runs};
@@ -33,7 +33,8 @@ pub struct Args {
 
 /// Refuses to write over anything but a model, such as the runs themselves.
 fn check_replaceable(path: &Path) -> Result<()> {
-    if path.metadata().is_ok_and(|file| file.len() > 0 || !file.is_file())
+    if !is_stream(path)
+        && path.metadata().is_ok_and(|file| file.len() > 0 || !file.is_file())
         && read_model(path).is_err()
     {
         let cause = "it is not a model that this mpick can read, so it is left as it is; name another --output";

@@ -15,6 +15,7 @@ mod learning;
 mod limits;
 mod logs;
 mod network;
+mod output_files;
 mod overlap;
 mod overlap_hazards;
 mod place_ranks;

@@ -1,7 +1,7 @@
-//! A file that appears whole or not at all.
+//! A file that appears whole or not at all. A device or a pipe is written to as it is.
 
 use crate::error::{Error, Result};
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -9,11 +9,19 @@ use tempfile::NamedTempFile;
 
 pub struct Draft<'a> {
     path: &'a Path,
-    file: NamedTempFile,
+    /// `None` for a device or a pipe.
+    file: Option<NamedTempFile>,
 }
 
 fn unwritable(path: &Path, cause: &io::Error) -> Error {
     Error::in_file(path, format!("cannot write it: {}", cause.kind()))
+}
+
+/// `/dev/stdout` is one too where the shell has sent it to a file.
+pub fn is_stream(path: &Path) -> bool {
+    let is_descriptor =
+        ["/dev/fd", "/dev/stdout", "/dev/stderr"].iter().any(|own| path.starts_with(own));
+    is_descriptor || path.metadata().is_ok_and(|own| !own.is_file() && !own.is_dir())
 }
 
 /// Where a file is or would be, whichever way it is named.
@@ -24,13 +32,18 @@ fn real_path(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().or_else(in_real_folder)
 }
 
+/// A link stays a link, and what it points to is replaced.
+fn target(path: &Path) -> PathBuf {
+    real_path(path).unwrap_or_else(|| path.to_owned())
+}
+
 /// Refuses outputs that cannot be written, or that would replace an input or one another.
 pub fn check_outputs<'a>(
     inputs: impl Iterator<Item = &'a PathBuf>,
     outputs: impl Iterator<Item = &'a PathBuf>,
 ) -> Result<()> {
     let mut taken: Vec<_> = inputs.map(|path| real_path(path)).collect();
-    for path in outputs {
+    for path in outputs.filter(|path| !is_stream(path)) {
         Draft::of(path)?;
         if taken.contains(&real_path(path)) {
             return Err(Error::in_file(
@@ -48,16 +61,29 @@ impl<'a> Draft<'a> {
         if path.is_dir() {
             return Err(unwritable(path, &io::ErrorKind::IsADirectory.into()));
         }
-        let folder = path.parent().filter(|own| *own != Path::new("")).unwrap_or(Path::new("."));
+        if is_stream(path) {
+            return Ok(Self { path, file: None });
+        }
+        let target = target(path);
+        let folder = target.parent().filter(|own| *own != Path::new("")).unwrap_or(Path::new("."));
         let as_any_file = Permissions::from_mode(0o666);
         let file = tempfile::Builder::new().permissions(as_any_file).tempfile_in(folder);
-        Ok(Self { path, file: file.map_err(|cause| unwritable(path, &cause))? })
+        Ok(Self { path, file: Some(file.map_err(|cause| unwritable(path, &cause))?) })
     }
 
-    pub fn finish(mut self, text: &str) -> Result<()> {
-        (self.file.write_all(text.as_bytes()))
-            .and_then(|()| self.file.as_file().sync_all())
-            .and_then(|()| self.file.persist(self.path).map(drop).map_err(|failure| failure.error))
-            .map_err(|cause| unwritable(self.path, &cause))
+    pub fn finish(self, text: &str) -> Result<()> {
+        let written = match self.file {
+            Some(mut file) => (file.write_all(text.as_bytes()))
+                .and_then(|()| file.as_file().sync_all())
+                .and_then(|()| file.persist(target(self.path)).map(drop).map_err(|own| own.error)),
+            None => (File::options().append(true).open(self.path))
+                .and_then(|mut stream| stream.write_all(text.as_bytes())),
+        };
+        match written {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Err(unwritable(self.path, &cause))
+            }
+            _ => Ok(()),
+        }
     }
 }

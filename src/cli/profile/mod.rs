@@ -75,20 +75,13 @@ impl Args {
 
     pub fn run(self) -> Result<ExitCode> {
         // Before the run, which a name that cannot be written would waste.
-        let is_device = self
-            .output
-            .as_ref()
-            .is_some_and(|path| path.metadata().is_ok_and(|own| !own.is_file() && !own.is_dir()));
-        self.output.as_deref().filter(|_| !is_device).map(Draft::of).transpose()?;
+        self.output.as_deref().map(Draft::of).transpose()?;
         let profile = self.read.as_deref().map_or_else(|| self.run_command(), Profile::read)?;
         let (format, text) = (self.format(), render(&profile, self.format()));
         if format != Format::Table || self.output.is_some() {
             profile.notes.iter().for_each(|note| output::warn(note));
         }
         let written = match &self.output {
-            Some(path) if is_device => {
-                std::fs::write(path, text).map_err(|cause| Error::in_file(path, cause))
-            }
             Some(path) => Draft::of(path).and_then(|draft| draft.finish(&text)),
             None if format == Format::Table => output::print(&text),
             None => output::print_script(&text),

@@ -1,21 +1,26 @@
 //! Where a report goes.
 
-use crate::cli::common::draft::Draft;
+use crate::cli::common::draft::{Draft, is_stream};
 use crate::cli::common::output::{self, Format};
 use crate::error::{Error, Result};
+use crate::launch::quote;
 use crate::report::{Page, is_mpicks};
 use crate::text_file;
 use std::path::{Path, PathBuf};
 
-const HEAD_BYTES: u64 = 256;
+const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+const STDOUT: &str = "-";
+const USUAL_FILE: &str = "report.html";
+const HEAD_BYTES: u64 = 4096;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
 pub struct FileArgs {
     /// Where to write the page, or - for stdout; a name that ends in .svg gets one chart
-    #[arg(long, short, value_name = "FILE", default_value = "report.html")]
-    output: PathBuf,
-    /// Write only this chart, as SVG [default for a .svg file: the first]
+    /// [default: report.html, or report-KIND.html if that holds another kind of report]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write only this chart, as SVG [default for a .svg file: the first; with no --output, NAME.svg]
     #[arg(long, value_name = "NAME")]
     chart: Option<String>,
     /// Replace the file even if mpick did not write it
@@ -23,22 +28,39 @@ pub struct FileArgs {
     force: bool,
 }
 
+fn is_svg(path: &Path) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case("svg"))
+}
+
+/// A page takes the place only of one of its own kind.
+fn usual_path(page: &Page) -> PathBuf {
+    let head = text_file::head(Path::new(USUAL_FILE), HEAD_BYTES).unwrap_or_default();
+    match is_mpicks(&head) && !page.is_same_kind(&head) {
+        true => format!("report-{}.html", page.subject()).into(),
+        false => USUAL_FILE.into(),
+    }
+}
+
 impl FileArgs {
-    fn is_stdout(&self) -> bool {
-        self.output == Path::new("-")
+    fn is_chart(&self) -> bool {
+        self.chart.is_some() || self.output.as_deref().is_some_and(is_svg)
     }
 
-    fn is_svg(&self) -> bool {
-        self.output.extension().is_some_and(|own| own.eq_ignore_ascii_case("svg"))
+    fn named_path(&self) -> Option<PathBuf> {
+        self.output.clone().or_else(|| Some(format!("{}.svg", self.chart.as_ref()?).into()))
     }
 
+    /// Before the work, which a file that cannot be written would waste.
     pub fn check(&self) -> Result<()> {
-        let path = &self.output;
-        if self.is_stdout() {
+        self.check_path(&self.named_path().unwrap_or(USUAL_FILE.into()))
+    }
+
+    fn check_path(&self, path: &Path) -> Result<()> {
+        if path == Path::new(STDOUT) || is_stream(path) {
             return Ok(());
         }
         let objection = match path.metadata() {
-            _ if self.chart.is_some() && !self.is_svg() => "a chart is SVG; give --output NAME.svg",
+            _ if self.chart.is_some() && !is_svg(path) => "a chart is SVG; give --output NAME.svg",
             Ok(found) if !found.is_file() => "it is not a plain file; name one, or - for stdout",
             Ok(found)
                 if found.len() > 0
@@ -53,7 +75,7 @@ impl FileArgs {
     }
 
     fn text(&self, page: &Page) -> Result<String> {
-        if self.chart.is_none() && !self.is_svg() {
+        if !self.is_chart() {
             return Ok(page.html());
         }
         let is_wanted = |name: &str| self.chart.as_ref().is_none_or(|wanted| wanted == name);
@@ -70,18 +92,20 @@ impl FileArgs {
 
     pub fn write(&self, page: &Page, format: Format) -> Result<()> {
         let text = self.text(page)?;
-        if self.is_stdout() {
+        let path = self.named_path().unwrap_or_else(|| usual_path(page));
+        if path == Path::new(STDOUT) {
             return output::print_script(&text);
         }
         // Again, as a file may have appeared while the page was worked out.
-        self.check()?;
-        // A link stays a link, and what it points to is replaced.
-        let target = self.output.canonicalize().unwrap_or_else(|_| self.output.clone());
-        Draft::of(&target)?.finish(&text)?;
-        let record =
-            serde_json::json!({"report": self.output.display().to_string(), "bytes": text.len()});
+        self.check_path(&path)?;
+        Draft::of(&path)?.finish(&text)?;
+        let name = path.to_string_lossy();
+        let record = serde_json::json!({"report": name, "bytes": text.len()});
         match format {
-            Format::Table => output::print(&format!("Wrote {}.", self.output.display())),
+            _ if is_stream(&path) => Ok(()),
+            Format::Table => {
+                output::print(&format!("Wrote {name}. Next: {OPENER} {}", quote(&name)))
+            }
             Format::Json => output::print_json(&record),
             Format::Csv => output::print_csv(&[], &[record]),
         }

@@ -123,6 +123,12 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
     if let Some(name) = &args.why {
         return reasons::print_why(name, &question, &space, args.output.format);
     }
+    if question.job.command.is_empty() && question.runs.is_empty() && question.runs_file.is_none() {
+        return Err(Error::bad_input(
+            "there is no job file and no run to report on; give --job, --workload or --runs, \
+             or try `mpick report --example cmaq`",
+        ));
+    }
     let (advisor, candidates) = (reasons::require_advisor(&question, &space)?, &space.candidates);
     let answer = Answer::new(&question, &space, Some(&advisor), false);
     let ranked = answer.ranking.as_ref().map(|ranking| advisor.recommend(ranking, true).rows);

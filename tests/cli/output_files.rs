@@ -1,0 +1,56 @@
+//! Every command writes its files the same way.
+
+use crate::sandbox::Sandbox;
+use std::fs::File;
+
+const PLACE: &str = "place ranks traffic.csv --nodes 2 --host-list";
+
+fn with_traffic() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    sandbox.write("traffic.csv", "from,to,bytes\n0,2,900\n1,3,900\n");
+    sandbox
+}
+
+#[test]
+fn a_stream_is_written_to_and_not_replaced() {
+    let sandbox = with_traffic();
+    sandbox.text(&format!("{PLACE} hosts.txt --hosts a,b"));
+    let hosts = String::from_utf8(sandbox.read("hosts.txt")).unwrap();
+    assert!(sandbox.text(&format!("{PLACE} /dev/fd/1 --hosts a,b")).starts_with(&hosts));
+
+    sandbox.write("log", "earlier\n");
+    let log = File::options().append(true).open(sandbox.path("log")).unwrap();
+    let mut report = sandbox.command("report --example cmaq --output /dev/fd/1");
+    assert!(report.stdout(log).status().unwrap().success());
+    let log = sandbox.read("log");
+    assert!(log.starts_with(b"earlier\n<!DOCTYPE html>") && log.ends_with(b"</html>\n"));
+}
+
+#[test]
+fn a_link_stays_a_link() {
+    let sandbox = with_traffic();
+    sandbox.write("hosts.txt", "");
+    std::os::unix::fs::symlink("hosts.txt", sandbox.path("link")).unwrap();
+    sandbox.text(&format!("{PLACE} link --hosts a,b"));
+    assert!(sandbox.path("link").is_symlink() && !sandbox.read("hosts.txt").is_empty());
+}
+
+#[test]
+fn a_report_replaces_only_one_of_its_kind() {
+    let sandbox = Sandbox::empty();
+    sandbox.refuses("report", 2, "no job file and no run");
+    sandbox.text("init --budget");
+    for (command, file) in [
+        ("report --example cmaq", "report.html"),
+        ("report budget", "report-budget.html"),
+        ("report --example cmaq", "report.html"),
+        ("report --example cmaq --chart scaling", "scaling.svg"),
+    ] {
+        assert_eq!(sandbox.json(command)["report"], file);
+    }
+    sandbox.refuses(
+        "report --example cmaq --chart nope",
+        2,
+        "no chart `nope`; it has time-and-cost",
+    );
+}
