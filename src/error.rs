@@ -69,7 +69,12 @@ impl Error {
     }
 
     pub fn in_file(path: &Path, cause: impl Display) -> Self {
-        Self::bad_input(format!("{}: {}", path.display(), shortened(&cause.to_string())))
+        let cause = cause.to_string();
+        // The system's number for an error tells users nothing that its words do not.
+        let words = cause
+            .split_once(" (os error ")
+            .and_then(|(before, number)| Some(before.to_owned() + number.split_once(')')?.1));
+        Self::bad_input(format!("{}: {}", path.display(), shortened(&words.unwrap_or(cause))))
     }
 
     pub fn followed_by(self, line: &str) -> Self {
@@ -107,7 +112,11 @@ pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
         // Comparing costs the product of the lengths, and these could not be close.
         .filter(|name| typed.len() <= 4 * name.len())
         .map(|name| (strsim::normalized_damerau_levenshtein(&typed, &name.to_lowercase()), name))
-        .filter(|(likeness, _)| *likeness >= 0.78)
+        .filter(|(likeness, name)| {
+            let is_cut_short = *likeness >= 0.6 && name.to_lowercase().starts_with(&typed);
+            // One slip in a name of four letters leaves 0.75.
+            *likeness >= 0.78 || is_cut_short || *likeness >= 0.75 && typed.len() <= 4
+        })
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map_or_else(String::new, |(_, name)| format!(" (did you mean `{name}`?)"))
 }

@@ -14,7 +14,7 @@ const MOST_LINE_MIB: u64 = 16;
 const MOST_LINES: u64 = 200_000_000;
 const MOST_STREAMED_MIB: u64 = 64 << 10;
 
-fn unreadable(path: &Path, cause: &io::Error) -> Error {
+pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
     let cause = match cause.kind() {
         io::ErrorKind::NotFound => "there is no such file; check the name".to_owned(),
         io::ErrorKind::IsADirectory => "it is a folder; name a file in it".to_owned(),

@@ -17,6 +17,7 @@ use wildmatch::WildMatch;
                         mpick evaluate new.csv --train old.csv"
 )]
 pub struct Args {
+    /// CSV files of runs, with the same workloads on many configurations
     #[arg(required = true, value_name = "RUNS")]
     files: Vec<PathBuf>,
     /// Train on these runs, not on the other applications of RUNS; may be repeated
@@ -82,7 +83,8 @@ impl Args {
             workloads.iter().filter(|own| own.finished() >= fewest).collect();
         if tested.is_empty() {
             return Err(Error::bad_input(format!(
-                "no workload has finished on {fewest} configurations, so there is no search to score"
+                "no workload has finished on {fewest} configurations, so there is no search to score; \
+                 time more of them, or add another file of runs"
             )));
         }
         let mut past =
@@ -138,7 +140,10 @@ impl Args {
         }
         let report = evaluation.report();
         match self.output.format {
-            Format::Table => output::print(&text(&report)),
+            Format::Table => output::print(&format!(
+                "{}\nNext: `mpick train RUNS --output MODEL` builds a model from all of the runs.",
+                text(&report)
+            )),
             Format::Json => output::print_json(&report),
             Format::Csv => output::print_csv(&[], &report.scores),
         }

@@ -21,7 +21,7 @@ enum Target {
     /// A script that writes a hostfile and has the mpirun line for it
     #[value(alias = "hostfile")]
     Mpirun,
-    /// A folder that OpenTofu or Terraform applies, with a script that runs the job on it
+    /// A cluster for OpenTofu or Terraform, and a script that runs the job
     #[value(alias = "opentofu", alias = "terraform")]
     Tofu,
     /// A configuration for AWS ParallelCluster
@@ -34,13 +34,25 @@ enum Target {
     Heat,
 }
 
+/// For the help, where clap would leave out the other names and double every flag's lines.
+fn targets() -> String {
+    let values = <Target as clap::ValueEnum>::value_variants().iter();
+    let lines = values.filter_map(clap::ValueEnum::to_possible_value).map(|own| {
+        let names = own.get_name_and_aliases().collect::<Vec<_>>().join(", ");
+        format!("\n  {names:26} {}", own.get_help().cloned().unwrap_or_default())
+    });
+    lines.collect()
+}
+
 /// Write the pick for another tool, to run the job without mpick
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  mpick export sbatch > job.sh\n  mpick export tofu --output cluster\n  mpick export slurm --pool pool.json --output /etc/slurm/pool"
-)]
+#[command(after_help = format!("Targets:{}\n\n\
+    Examples:\n  mpick export sbatch > job.sh\n  \
+    mpick export tofu --allow-from 203.0.113.7 --output cluster\n  \
+    mpick export slurm --pool pool.json --allow-from 10.0.0.0/16 --output /etc/slurm/pool", targets()))]
 pub struct Args {
-    #[arg(value_enum, ignore_case = true)]
+    /// The tool to write for; they are listed below
+    #[arg(value_enum, ignore_case = true, hide_possible_values = true)]
     target: Target,
     /// The new folder for `tofu`, or for a pool on Slurm [default: mpick-cluster]
     #[arg(long, short, value_name = "FOLDER")]

@@ -1,4 +1,5 @@
 use crate::budget::starter_plan;
+use crate::cli::common::values::dollars;
 use crate::cli::common::workspace::{JOB_FILE, JobArg, PLAN_FILE, StoreArg};
 use crate::cli::common::{old_prices, output};
 use crate::error::{Error, Result};
@@ -71,6 +72,12 @@ fn write_new(path: &Path, text: &str, flag: &str) -> Result<()> {
 impl Args {
     /// Its campaign is of the job at hand if that is among the `timed`, and else an example.
     fn write_plan(&self, path: &Path, timed: &[String]) -> Result<()> {
+        if path.to_str().is_some_and(|name| dollars(name).is_ok()) {
+            return Err(Error::bad_input(
+                "here --budget names a plan's file; a limit on one run is `budget` under [goal] in \
+                 the job file, or `mpick recommend --budget DOLLARS`",
+            ));
+        }
         let is_timed = self.job.load()?.is_some_and(|file| timed.contains(&file.job.name));
         let mut job = self.job.job.clone().unwrap_or_else(|| JOB_FILE.into());
         if path.parent() != Some(Path::new("")) {
@@ -116,7 +123,7 @@ impl Args {
             "add the job's needs"
         };
         output::tell(&format!(
-            "Wrote {}. Next: {edit}, then run `mpick probe`, or `mpick plan` to time it yourself.",
+            "Wrote {}.\nNext: {edit}, then run `mpick probe`, or `mpick plan` to time it yourself.",
             path.display()
         ));
         Ok(())

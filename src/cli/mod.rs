@@ -4,10 +4,12 @@ mod budget;
 mod catalog;
 mod common;
 mod compare;
+mod completions;
 mod evaluate;
 mod export;
 mod import;
 mod init;
+mod man;
 mod network;
 mod overlap;
 mod place;
@@ -20,19 +22,23 @@ mod report;
 mod runs;
 mod status;
 mod submit;
+mod synonyms;
+#[cfg(test)]
+mod tests;
 mod train;
 
 use crate::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use common::output;
 use std::process::ExitCode;
 
 /// Picks the instance type and node count for an MPI job from a few probe runs.
 #[derive(Parser)]
 #[command(name = "mpick", version, max_term_width = 100)]
-#[command(after_help = "Start with:  mpick recommend --example cmaq\n\
-                        Exit codes:  0 done, 2 bad input, 3 nothing fits, 4 a backend or the job failed,\n             \
-                        5 something may still be billing")]
+#[command(after_help = "Exit codes:\n  \
+    0 done, 2 bad input, 3 nothing fits, 4 a backend or the job failed, 5 something may still bill\n\n\
+    Examples:\n  mpick recommend --example cmaq   # a first answer, with no files\n  \
+    mpick init -- lmp -in in.melt    # your own job; then probe, recommend and submit")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -62,11 +68,19 @@ enum Command {
     Catalog(catalog::Args),
     Train(train::Args),
     Evaluate(evaluate::Args),
+    Completions(completions::Args),
+    Man(man::Args),
+}
+
+/// What the parser, the help, the completions and the manual are all made from.
+fn definition() -> clap::Command {
+    synonyms::added_to(Cli::command())
 }
 
 pub fn run() -> ExitCode {
     output::show_progress();
-    let command = match Cli::try_parse() {
+    let parsed = definition().try_get_matches().and_then(|own| Cli::from_arg_matches(&own));
+    let command = match parsed {
         Ok(cli) => cli.command,
         // It quotes what was typed, so it is told as any other error is.
         Err(error) if error.to_string().starts_with("error:") => {
@@ -101,6 +115,8 @@ pub fn run() -> ExitCode {
         Command::Catalog(args) => args.run(),
         Command::Train(args) => args.run(),
         Command::Evaluate(args) => args.run(),
+        Command::Completions(args) => args.run(definition()),
+        Command::Man(args) => args.run(definition()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     output::tell(&format!("error: {error}"));

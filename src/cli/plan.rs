@@ -221,7 +221,8 @@ pub fn text(plan: &Plan, question: &Question, space: &Space) -> String {
 }
 
 impl Args {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        self.question.may_be_new = true;
         let question = self.question.load(|job| self.probing.apply(job))?;
         let space = question.space()?;
         if let Some(name) = &self.question.why {

@@ -27,6 +27,9 @@ pub struct Args {
     /// The most to spend [default: the worst case of the plan that is shown]
     #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     max_spend: Option<Dollars>,
+    /// Show the next probes, and run nothing; `mpick plan` has them as JSON or CSV too
+    #[arg(long, conflicts_with = "format")]
+    dry_run: bool,
     /// Start the probes and return; `mpick status` collects them
     #[arg(long)]
     detach: bool,
@@ -154,6 +157,9 @@ impl Args {
         })?;
         if let Some(answered) = reasons::answer_why(&self.question, &question) {
             return answered;
+        }
+        if self.dry_run {
+            return output::print(&decide(&question)?.1);
         }
         let catalog = question.catalog.clone();
         let session = Session::new(&question.job, &catalog, question.folder(), backend)?;

@@ -1,7 +1,9 @@
-use crate::cli::common::output::{self, FormatArg, count};
+use crate::cli::common::output::{self, Format, FormatArg, count};
 use crate::cli::common::run_records::{RunRecord, print_runs};
+use crate::cli::common::stored_jobs;
 use crate::cli::common::workspace::{JobArg, StoreArg};
 use crate::error::{Error, Result};
+use crate::launch::quote;
 use crate::runs::{Store, StoredRun};
 use std::collections::HashSet;
 
@@ -10,6 +12,7 @@ use std::collections::HashSet;
 #[command(
     after_help = "Examples:\n  mpick runs --all --format csv > runs.csv\n  mpick runs forget 12 13"
 )]
+#[command(mut_arg("job", |job| job.global(true)), mut_arg("store", |store| store.global(true)))]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
@@ -30,11 +33,13 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Remove runs from the store, and print them
+    #[command(after_help = "Examples:\n  mpick runs forget 12 13\n  \
+                            mpick runs forget --every --workload wrf --format csv > forgotten.csv")]
     Forget {
         /// The ids that `mpick runs` shows
         #[arg(required_unless_present = "every", value_name = "ID")]
         ids: Vec<i64>,
-        /// Every run of the job
+        /// Every run of one job
         #[arg(long, conflicts_with = "ids")]
         every: bool,
     },
@@ -76,10 +81,19 @@ impl Args {
             let changed = today.as_ref().zip(then).and_then(|(now, then)| now.change_since(then));
             RunRecord::stored(own, changed)
         });
+        if let Some(name) = self.workload.as_deref().filter(|_| runs.is_empty()) {
+            let stored = store.as_ref().map_or(Ok(Vec::new()), Store::jobs)?;
+            output::warn(&stored_jobs::none_called(name, &stored));
+        }
         print_runs(&records.collect::<Vec<_>>(), self.output.format)?;
         if let (Some(Action::Forget { .. }), Some(store)) = (&self.action, &mut store) {
             store.forget(&runs.iter().map(|own| own.id).collect::<Vec<_>>())?;
             output::tell(&format!("Forgot {}.", count(runs.len(), "run")));
+        } else if let Some(last) = runs.last().filter(|_| self.output.format == Format::Table) {
+            let other = last.run.workload.as_deref().filter(|name| Some(*name) != of_file);
+            let flag = other.map_or(String::new(), |name| format!(" --workload {}", quote(name)));
+            output::write(b"\n")?;
+            output::print(&format!("Next: mpick recommend{flag}"))?;
         }
         Ok(())
     }

@@ -57,7 +57,7 @@ fn prospect(order: &Order) -> String {
         let cost = order
             .tariff
             .map_or(String::new(), |tariff| format!(" and cost {}", tariff.cost(centre)));
-        format!(" should take {centre} ({low}-{high}){cost}")
+        format!(", should take {centre} ({low}-{high}){cost}")
     });
     format!("The pick, {}{forecast}.", order.configuration)
 }
@@ -189,7 +189,10 @@ impl Args {
             output::warn(&outcomes::line(&outcomes[0]));
         }
         match (format, outcomes[0].trouble()) {
-            (Format::Table, None) => output::print(&outcomes::line(&outcomes[0]))?,
+            (Format::Table, None) => output::print(&format!(
+                "{}\nNext: `mpick recommend` ranks the configurations again.",
+                outcomes::line(&outcomes[0])
+            ))?,
             (Format::Table, Some(_)) => {}
             _ => print_runs(&outcomes::records(&outcomes), format)?,
         }

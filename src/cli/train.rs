@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 #[command(after_help = "Examples:\n  mpick train runs.csv --output lab.model\n  \
                         mpick train new.csv --from lab.model --output lab.model")]
 pub struct Args {
+    /// CSV files of runs, such as `mpick runs --all --format csv` prints
     #[arg(required = true, value_name = "RUNS")]
     files: Vec<PathBuf>,
     /// Where to write the model
@@ -50,7 +51,8 @@ impl Args {
         let workloads = Workload::group(&runs, &catalog);
         if workloads.is_empty() {
             return Err(Error::bad_input(format!(
-                "there is nothing to learn from: no workload has finished on {FEWEST_TO_LEARN} configurations or more"
+                "there is nothing to learn from: no workload has finished on {FEWEST_TO_LEARN} configurations or more; \
+                 `mpick probe` or `mpick plan` adds runs"
             )));
         }
         let start =

@@ -2,9 +2,9 @@
 //!
 //! A launch keeps a copy of these settings in the store, so a field may be added but not renamed.
 
-use super::values::{as_one, as_optional_one};
 use super::{Cloud, Spot};
 use crate::catalog::InstanceType;
+use crate::toml_file::{as_one, as_optional_one};
 use crate::units::Seconds;
 use crate::worded::worded;
 use serde::{Deserialize, Serialize};

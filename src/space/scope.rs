@@ -15,11 +15,16 @@ pub struct Scope {
     is_for_cloud: bool,
 }
 
-fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+fn unknown<'a>(
+    what: &str,
+    name: &str,
+    adder: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Error {
     let known: Vec<&str> = known.into_iter().collect();
     let hint = did_you_mean(name, known.iter().copied());
     Error::bad_input(format!(
-        "the catalog has no {what} `{name}`{hint}; it has {}. Add others with --catalog FILE",
+        "the catalog has no {what} `{name}`{hint}; it has {}. Add others with {adder}--catalog FILE",
         known.join(", ")
     ))
 }
@@ -55,7 +60,14 @@ fn regions(
     for region in search.regions.iter().map(|region| region.trim().to_lowercase()) {
         let provider = providers.iter().find(|p| catalog.regions(p).contains(region.as_str()));
         let known = || providers.iter().flat_map(|provider| catalog.regions(provider));
-        let provider = provider.ok_or_else(|| unknown("prices for region", &region, known()))?;
+        let provider = provider.ok_or_else(|| {
+            unknown(
+                "prices for region",
+                &region,
+                "`mpick catalog update --region NAME`, or ",
+                known(),
+            )
+        })?;
         if regions.insert((*provider).to_owned(), region).is_some() {
             return Err(Error::bad_input(format!("give only one region of {provider}")));
         }
@@ -74,7 +86,7 @@ impl Scope {
         }
         let named: Vec<String> = search.providers.iter().map(|p| canonical_provider(p)).collect();
         if let Some(stranger) = named.iter().find(|name| !catalog.providers().contains(&***name)) {
-            return Err(unknown("provider", stranger, catalog.providers()));
+            return Err(unknown("provider", stranger, "", catalog.providers()));
         }
         let mut regions = regions(search, &named, catalog)?;
         let types = patterns(&search.types);

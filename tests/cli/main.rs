@@ -8,6 +8,7 @@ mod cloud;
 mod compare;
 mod damage;
 mod docs;
+mod every_command;
 mod export;
 mod feasibility;
 mod import;

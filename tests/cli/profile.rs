@@ -53,7 +53,8 @@ fn a_saved_profile_reads_as_its_records_do_and_a_newer_one_is_refused() {
     let sandbox = Sandbox::empty();
     let read = |path: &str| sandbox.text(&format!("profile --read {path}"));
     sandbox.text(&format!("profile --read {} --output saved.json", recorded("compute-0-hog")));
-    assert_eq!(read("saved.json"), read(&recorded("compute-0-hog")));
+    let findings = |path: &str| read(path).split_once("Next:").unwrap().0.to_owned();
+    assert_eq!(findings("saved.json"), findings(&recorded("compute-0-hog")));
     assert!(read(&format!("{FIXTURES}/profile-1.json")).contains("for want of a CPU"));
     sandbox.write("newer.json", r#"{"format": 2}"#);
     sandbox.refuses("profile --read newer.json", 2, "upgrade mpick");

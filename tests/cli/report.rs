@@ -193,7 +193,7 @@ fn one_chart_can_be_written_alone() {
             "{chart}"
         );
     }
-    sandbox.refuses(&format!("{POOL} --chart users"), 2, "--output NAME.svg");
+    sandbox.refuses(&format!("{POOL} --chart users -o a.html"), 2, "--output NAME.svg");
     sandbox.refuses(&format!("{POOL} --chart pie -o chart.svg"), 2, "it has references, demand");
 }
 

@@ -131,7 +131,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let budget = self.budget.budget(&self.plan)?;
         match self.output.format {
-            Format::Table if self.justification => output::print(&budget.justification)?,
+            Format::Table if self.justification => output::print_unbroken(&budget.justification)?,
             Format::Table => output::print(&text::text(&budget))?,
             Format::Json => output::print_json(&budget)?,
             Format::Csv => print_csv(&budget)?,

@@ -109,10 +109,11 @@ pub fn text(budget: &Budget) -> String {
     blocks.extend(budget.funds.as_ref().map(|funds| reach("Funds:", funds)));
     blocks.extend(budget.tracking.as_ref().map(tracking));
     if !budget.campaigns.is_empty() {
-        blocks.push(
-            "--justification prints a paragraph for the proposal, with instance-hours and prices."
-                .to_owned(),
-        );
+        blocks.push(labelled(
+            "Next:",
+            "--justification prints a paragraph for the proposal, with instance-hours and prices. \
+             `mpick report budget` draws the spending.",
+        ));
     }
     blocks.join("\n\n")
 }

@@ -119,7 +119,7 @@ fn record<'a>(kind: &'a InstanceType, scope: &'a Scope) -> TypeRecord<'a> {
 fn text(types: &[TypeRecord], remark: &str) -> String {
     let shown = |figure: Option<f64>| figure.map_or("-".to_owned(), |figure| figure.to_string());
     let price = |price: Option<DollarsPerHour>| {
-        price.map_or("-".to_owned(), |price| format!("{:.4}", price.0))
+        price.map_or("-".to_owned(), |price| format!("${:.4}", price.0))
     };
     let rows = types.iter().map(|kind| {
         vec![
@@ -142,7 +142,7 @@ fn text(types: &[TypeRecord], remark: &str) -> String {
         ">GiB",
         ">GB/s",
         "fabric",
-        ">$/hour",
+        ">node-hour",
         ">spot",
     ];
     let lists = types.iter().filter_map(|kind| {
@@ -158,10 +158,14 @@ fn text(types: &[TypeRecord], remark: &str) -> String {
         Some(format!("\nNetwork: {name} has {figures}, measured on {date}."))
     });
     format!(
-        "{}\n\n{}{}",
+        "{}\n\n{}{}\n{}",
         output::table(&headings, rows),
         output::labelled("Prices:", &lists.join("; ")),
-        networks.collect::<String>()
+        networks.collect::<String>(),
+        output::labelled(
+            "Next:  ",
+            "`mpick plan --types PATTERNS` names probes among the types that you choose."
+        )
     )
 }
 

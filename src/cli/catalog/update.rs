@@ -6,9 +6,11 @@ use crate::cli::common::output::{self, Format, FormatArg, count, labelled};
 use crate::cli::common::values::dollars;
 use crate::cli::common::{old_prices, workspace};
 use crate::error::{Error, Result};
+use crate::job::Job;
 use crate::units::Dollars;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::civil::Date;
+use std::path::PathBuf;
 
 const MOST_NAMED: usize = 6;
 const CSV_COLUMNS: [&str; 7] = [
@@ -37,9 +39,12 @@ pub struct Args {
     /// aws, azure or gcp [default: those of the regions, else all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     provider: Vec<String>,
-    /// [default: all in a FEED; with none, us-east-2, eastus, us-central1]
+    /// Whose prices to take [default: all in a FEED; with none, us-east-2, eastus, us-central1]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     region: Vec<String>,
+    /// Take the regions that this job file names
+    #[arg(long, value_name = "FILE", conflicts_with = "region")]
+    job: Option<PathBuf>,
     /// The day of the prices in a FEED that gives none [default: the file's, else today]
     #[arg(long, value_name = "YYYY-MM-DD", requires = "feeds")]
     date: Option<Date>,
@@ -162,10 +167,12 @@ impl Args {
             update::reset(&path)?;
             return output::print("The catalog is the built-in one again.");
         }
+        let job = self.job.as_deref().map(Job::read).transpose()?;
+        let regions = job.map_or(self.region, |job| job.search.regions);
         let request = Request {
             feeds: self.feeds,
             providers: self.provider.iter().map(|name| canonical_provider(name)).collect(),
-            regions: self.region.iter().map(|name| name.trim().to_lowercase()).collect(),
+            regions: regions.iter().map(|name| name.trim().to_lowercase()).collect(),
             date: self.date,
             today: old_prices::today(),
             hosts: hosts(),
@@ -179,7 +186,7 @@ impl Args {
         changes.warnings.iter().for_each(|warning| output::warn(warning));
         let fate = match self.dry_run {
             true => "Nothing is stored, as this is a dry run.".to_owned(),
-            false => format!("Stored in  {}", path.display()),
+            false => format!("Stored in  {}\nNext:      mpick recommend", path.display()),
         };
         match self.output.format {
             Format::Table => output::print(&text(&changes, &fate)),

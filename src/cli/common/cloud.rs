@@ -7,7 +7,7 @@ use crate::launch::{Order, Session};
 
 #[derive(clap::Args)]
 pub struct AllowFromArg {
-    /// The addresses that may reach ssh on new cloud nodes, such as 203.0.113.0/24
+    /// The addresses that may reach ssh on cloud nodes, such as 203.0.113.0/24
     #[arg(long, value_name = "RANGES", value_delimiter = ',')]
     pub allow_from: Vec<AddressRange>,
 }
@@ -16,7 +16,7 @@ pub struct AllowFromArg {
 pub struct CloudArgs {
     #[command(flatten)]
     ranges: AllowFromArg,
-    /// Launch even where nothing ends a node's billing while this machine is off
+    /// Give cloud nodes no time at which they end themselves; they bill until they are removed
     #[arg(long)]
     no_lifetime: bool,
 }

@@ -1,8 +1,9 @@
 //! What `plan` and `recommend` are asked: the job under its flags, its runs and its candidates.
 
 use super::example::Example;
-use super::output::{self, FormatArg};
+use super::output::FormatArg;
 use super::overrides::{GoalArgs, SearchArgs};
+use super::stored_jobs;
 use super::workspace::{CatalogArg, JobArg, JobFile, StoreArg, read_model};
 use crate::advice::{Advisor, Evidence, Knowledge};
 use crate::catalog::{Catalog, LOCAL};
@@ -21,7 +22,8 @@ const MOST_OTHER_JOBS: usize = 12;
 pub struct QuestionArgs {
     #[command(flatten)]
     job: JobArg,
-    /// Use a built-in job and its published timings
+    /// Use a built-in job and its published timings: cmaq
+    #[arg(value_name = "NAME", hide_possible_values = true)]
     #[arg(long, value_enum, ignore_case = true, conflicts_with_all = ["job", "runs", "workload"])]
     example: Option<Example>,
     /// Use this CSV file as the job's runs, in place of the store
@@ -52,6 +54,9 @@ pub struct QuestionArgs {
     goal: GoalArgs,
     #[command(flatten)]
     search: SearchArgs,
+    /// Whether `--workload` may name a job that has yet to run.
+    #[arg(skip)]
+    pub may_be_new: bool,
 }
 
 pub struct Question {
@@ -68,6 +73,8 @@ pub struct Question {
     pub credit: Option<&'static str>,
     /// Whether the runs come from a file, so that new ones go there and not into the store.
     pub runs_file: Option<PathBuf>,
+    /// Why no stored run is used, where the user may have meant some to be.
+    pub unused_store: Option<String>,
     among: Option<PathBuf>,
     seed: u64,
 }
@@ -189,6 +196,7 @@ impl QuestionArgs {
         keep_to_backend(&mut job, &mut catalog)?;
         let options = CsvOptions::of(&job);
         let (mut runs, mut today, mut others) = (Vec::new(), None, None);
+        let mut stored = Vec::new();
         job.name = self.workload.clone().unwrap_or(job.name);
         if let Some(example) = self.example {
             runs = runs::parse_csv(example.runs(), &catalog, &options)?;
@@ -202,16 +210,15 @@ impl QuestionArgs {
             today = file.as_ref().map(JobFile::fingerprint).transpose()?;
             runs = stored_runs(&mut store, &job, today.as_ref())?;
             others = other_jobs(&store, &job, &catalog, self.seed)?;
-            if runs.is_empty()
-                && file.is_none()
-                && let Some(latest) = store.jobs()?.first()
-            {
-                let latest = crate::launch::quote(latest);
-                output::warn(&format!(
-                    "no stored runs are used; name a job's, such as --workload {latest}"
-                ));
-            }
+            stored = store.jobs()?;
         }
+        let is_unknown = runs.is_empty() && file.is_none() && self.runs.is_none();
+        let unused_store = match &self.workload {
+            _ if !is_unknown => None,
+            Some(name) if self.may_be_new => Some(stored_jobs::none_called(name, &stored)),
+            Some(name) => return Err(Error::bad_input(stored_jobs::none_called(name, &stored))),
+            None => stored_jobs::none_named(&stored),
+        };
         // Where no job file says otherwise, the job is as it last ran.
         if let Some(last) = runs.last() {
             today = today.or_else(|| last.fingerprint.clone());
@@ -238,6 +245,7 @@ impl QuestionArgs {
             other_jobs: others,
             credit: self.example.map(Example::credit),
             runs_file: self.runs.clone(),
+            unused_store,
             among: self.search.among.clone(),
             seed: self.seed,
         })

@@ -183,6 +183,7 @@ pub fn measured_memory(job: &Job, pick: &Candidate) -> Option<String> {
 }
 
 pub fn warn_of_runs(question: &Question, advisor: &Advisor) {
+    question.unused_store.iter().for_each(|remark| output::warn(remark));
     let evidence = &question.evidence;
     for name in &evidence.unknown_levels {
         output::warn(&format!(

@@ -78,13 +78,23 @@ pub fn print_runs(runs: &[RunRecord], format: Format) -> Result<()> {
             instance_type.clone(),
             nodes.to_string(),
             ranks.to_string(),
+            run.seconds.map_or(String::new(), |seconds| seconds.to_string()),
             run.seconds.map_or(String::new(), |seconds| output::rounded(seconds.0).to_string()),
             run.failure.map_or(run.status.to_string(), |failure| failure.to_string()),
             format!("{}:{} {}{changed}", run.source, run.line, run.configuration.levels_text()),
         ]
     });
-    let headings =
-        [">id", "job", "instance type", ">nodes", ">ranks", ">seconds", "status", "from"];
+    let headings = [
+        ">id",
+        "workload",
+        "instance type",
+        ">nodes",
+        ">ranks",
+        ">time",
+        ">seconds",
+        "status",
+        "from",
+    ];
     match format {
         Format::Json => output::print_json(&Listing { runs }),
         Format::Csv => output::print_csv(&CSV_COLUMNS, runs),

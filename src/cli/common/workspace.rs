@@ -24,14 +24,14 @@ pub struct CatalogArg {
 #[derive(Clone, Default, clap::Args)]
 pub struct JobArg {
     /// The job file [default: mpick.toml, if there is one]
-    #[arg(long, value_name = "FILE", global = true)]
+    #[arg(long, value_name = "FILE")]
     pub job: Option<PathBuf>,
 }
 
 #[derive(Clone, Default, clap::Args)]
 pub struct StoreArg {
     /// The store of runs [default: mpick/store.sqlite in your data folder]
-    #[arg(long, value_name = "FILE", env = "MPICK_STORE", global = true)]
+    #[arg(long, value_name = "FILE", env = "MPICK_STORE", hide_env_values = true)]
     store: Option<PathBuf>,
 }
 
@@ -89,6 +89,12 @@ impl JobArg {
     }
 
     pub fn load(&self) -> Result<Option<JobFile>> {
+        let is_name = |path: &&Path| !path.exists() && !path.to_string_lossy().contains(['.', '/']);
+        if let Some(name) = self.job.as_deref().filter(is_name) {
+            let cause =
+                "cannot read it: --job takes a job file, and --workload the name of a stored job";
+            return Err(Error::in_file(name, cause));
+        }
         let here = || Some(PathBuf::from(JOB_FILE)).filter(|path| path.exists());
         let path = self.job.clone().or_else(here);
         path.map(|path| Ok(JobFile { job: Job::read(&path)?, path })).transpose()

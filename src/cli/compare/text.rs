@@ -243,6 +243,10 @@ impl Comparison {
     pub fn text(&self, lists_pairs: bool) -> String {
         let (overall, (first, lines)) = (self.overall(), self.lines(lists_pairs));
         let [first_name, second_name] = self.names();
+        let next = match lists_pairs {
+            true => "`mpick recommend --workload NAME` ranks one job's configurations.",
+            false => "`mpick compare` with --pairs lists each job at each core count.",
+        };
         let remarks = [
             ("Speed:   ", Some(self.speed(&overall))),
             ("Network: ", self.networks()),
@@ -251,6 +255,7 @@ impl Comparison {
             ("Prices:  ", self.owning.map(|_| self.price_sources())),
             ("Runs:    ", self.remarks_on_runs()),
             ("Unpaired:", self.left_out()),
+            ("Next:    ", Some(next.to_owned())),
         ];
         let remarks = remarks.into_iter().filter_map(|(label, text)| Some(labelled(label, &text?)));
         let blocks = [

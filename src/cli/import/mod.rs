@@ -22,6 +22,7 @@ const MOST_LOGS_SHOWN: usize = 12;
                         mpick import jobs.sacct --type campus --workload wrf --dry-run"
 )]
 pub struct Args {
+    /// CSV files of timings, programs' logs, or schedulers' accounting records
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Show the runs as they are read, and store nothing

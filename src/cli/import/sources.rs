@@ -5,9 +5,9 @@ use crate::cli::common::output;
 use crate::cli::common::workspace::JobFile;
 use crate::configuration::{MOST_NODES, MOST_RANKS};
 use crate::error::{Error, Result};
-use crate::job::values::UpTo;
 use crate::runs::import::{Importer, Source};
 use crate::runs::{ClockUnit, CsvOptions};
+use crate::toml_file::UpTo;
 use std::num::NonZeroU32;
 
 #[derive(clap::Args)]

@@ -187,7 +187,8 @@ pub fn print(results: &[Measured], format: Format) -> Result<()> {
     match format {
         Format::Table if results.is_empty() => Ok(()),
         Format::Table => {
-            output::print(&results.iter().map(Measured::text).collect::<Vec<_>>().join("\n\n"))
+            let text = results.iter().map(Measured::text).collect::<Vec<_>>().join("\n\n");
+            output::print(&format!("{text}\nNext:      mpick recommend"))
         }
         Format::Json => {
             let networks: Vec<Value> = results.iter().map(Measured::record).collect();

@@ -14,10 +14,12 @@ use std::path::PathBuf;
 /// Find communication that could run beside computation, and write the patch for C
 #[derive(clap::Args)]
 #[command(mut_arg("why", |why| why.hide(true).conflicts_with("sources")))]
-#[command(after_help = "Examples:\n  mpick overlap src\n  \
+#[command(
+    after_help = "Sources are never changed in place. The job's flags matter only with --profile.\n\n\
+                        Examples:\n  mpick overlap src\n  \
                         mpick overlap --patch -I include src > overlap.patch && patch -p1 < overlap.patch\n  \
-                        mpick overlap --profile profile.json src\n\n\
-                        Sources are never changed in place. The job's flags matter only with --profile.")]
+                        mpick overlap --profile profile.json src"
+)]
 pub struct Args {
     /// All of one program's C, C++ and free-form Fortran files, or their folders
     #[arg(required = true, value_name = "SOURCE")]

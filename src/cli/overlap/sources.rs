@@ -19,7 +19,7 @@ pub struct Source {
 }
 
 fn read_text(path: &Path) -> Result<(String, bool)> {
-    let unreadable = |cause| Error::in_file(path, format!("cannot read it: {cause}"));
+    let unreadable = |cause| crate::text_file::unreadable(path, &cause);
     let about = path.metadata().map_err(unreadable)?;
     if !about.is_file() || about.len() > MOST_MIB << 20 {
         return Err(Error::in_file(

@@ -14,6 +14,9 @@ use crate::units::{Dollars, Seconds};
 use serde_json::json;
 use std::path::PathBuf;
 
+const NEXT: &str = "Add `--format json > pool.json`, and `mpick export slurm --pool pool.json` sets it up. \
+                    `mpick report pool` draws it.";
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Billing {
     #[value(alias = "per-second")]
@@ -33,7 +36,7 @@ enum TermArg {
 
 /// Plan one resizable cluster for a whole group, from its past jobs
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  \
+#[command(after_help = "Examples:\n  \
     sacct -aXP -S 2026-01-01 -o JobID,User,Submit,Eligible,Start,State,Elapsed,NNodes,NCPUS > jobs.txt\n  \
     mpick pool jobs.txt --type c6i.8xlarge --wait-limit 15m")]
 pub struct Args {
@@ -51,10 +54,10 @@ pub struct PoolArgs {
     /// The instance type of the pool's nodes
     #[arg(long = "type", value_name = "TYPE", default_value = "c6i.8xlarge")]
     instance_type: String,
-    /// [default: us-east-2, eastus or us-central1]
+    /// Where the pool is rented [default: us-east-2, eastus or us-central1]
     #[arg(long, value_name = "NAME")]
     region: Option<String>,
-    /// [default: as the catalog says of the type]
+    /// What a node's time is rounded up to [default: as the catalog says of the type]
     #[arg(long, value_enum, ignore_case = true)]
     billing: Option<Billing>,
     /// What nodes may be committed for [default: the longest that has a price]
@@ -149,7 +152,11 @@ impl Args {
             old_prices::warn_of([&answer.price]);
         }
         match self.output.format {
-            Format::Table => output::print(&text::text(&answer)),
+            Format::Table => output::print(&format!(
+                "{}\n\n{}",
+                text::text(&answer),
+                output::labelled("Next:", NEXT)
+            )),
             Format::Csv => output::print_csv(&["user"], &study.users),
             Format::Json => output::print_json(&json!({
                 "saving": study.saving_of(study.pool.cost),

@@ -12,9 +12,9 @@ use std::process::ExitCode;
 
 /// Show where an MPI run spends its time, and warn of noise while it runs
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  mpick profile -- mpirun -np 4 lmp -in in.melt\n  \
-                        mpick profile --output profile.json -- srun ./solver\n\n\
-                        It exits with the command's own status.")]
+#[command(after_help = "It exits with the command's own status.\n\n\
+                        Examples:\n  mpick profile -- mpirun -np 4 lmp -in in.melt\n  \
+                        mpick profile --output profile.json -- srun ./solver")]
 pub struct Args {
     /// How to print the results [default: table, or as --output's name ends]
     #[arg(long, value_enum, ignore_case = true)]
@@ -64,6 +64,20 @@ impl Args {
         self.format.or_else(|| clap::ValueEnum::from_str(ending?, true).ok()).unwrap_or_default()
     }
 
+    fn next_step(&self, profile: &Profile) -> String {
+        let text = match self.read.as_ref().or(self.keep.as_ref()) {
+            _ if profile.calls.is_empty() => return String::new(),
+            Some(path) => format!(
+                "`mpick report profile {}` draws it.",
+                launch::quote(&path.to_string_lossy())
+            ),
+            None => "With --output profile.json, `mpick report profile` can draw a run, and \
+                     `mpick place ranks` and `mpick overlap` can use it."
+                .to_owned(),
+        };
+        output::labelled("Next:    ", &text)
+    }
+
     fn run_command(&self) -> Result<Profile> {
         let keep = self.keep.as_deref().map(empty_folder).transpose()?;
         let homes = [Some(".".into()), std::env::home_dir(), Some(std::env::temp_dir())];
@@ -83,7 +97,7 @@ impl Args {
         }
         let written = match &self.output {
             Some(path) => Draft::of(path).and_then(|draft| draft.finish(&text)),
-            None if format == Format::Table => output::print(&text),
+            None if format == Format::Table => output::print(&(text + &self.next_step(&profile))),
             None => output::print_script(&text),
         };
         let Some(status) = profile.exit_code.filter(|_| self.read.is_none()) else {

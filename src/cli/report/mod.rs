@@ -9,7 +9,7 @@ use crate::cli::pool;
 use crate::cli::pool::PoolArgs;
 use crate::cli::profile;
 use crate::cli::recommend::{self, Answer};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::profile::Profile;
 use crate::report::{JobReport, Measured, ProfileReport, Table, budget_page, pool_page};
 use file::FileArgs;
@@ -19,7 +19,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 #[command(after_help = "Examples:\n  mpick report --example cmaq\n  \
-                        mpick report --deadline 90m --chart scaling --output scaling.svg\n  \
+                        mpick report --chart scaling   # or time-and-cost, effects, heat, traffic\n  \
                         mpick report budget grant.toml\n  \
                         mpick report pool jobs.swf --output pool.html\n  \
                         mpick report profile profile.json")]
@@ -43,6 +43,10 @@ enum Subject {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    mpick report budget\n  \
+    mpick report budget grant.toml --funds 50k -o grant.html\n  \
+    mpick report budget --chart spend   # or lines")]
 struct BudgetReportArgs {
     /// The plan; `mpick init --budget` writes one
     #[arg(value_name = "PLAN", default_value = PLAN_FILE)]
@@ -56,6 +60,9 @@ struct BudgetReportArgs {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    mpick report pool jobs.swf --wait-limit 15m -o pool.html\n  \
+    mpick report pool jobs.swf --chart demand   # or references, spend, users")]
 struct PoolReportArgs {
     #[command(flatten)]
     pool: PoolArgs,
@@ -66,6 +73,9 @@ struct PoolReportArgs {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    mpick report profile profile.json\n  \
+    mpick report profile profile.json --chart heat   # or traffic, time-by-rank, message-sizes")]
 struct ProfileReportArgs {
     /// A profile in JSON, records that `mpick profile` kept, or a probe's folder
     path: PathBuf,

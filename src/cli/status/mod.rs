@@ -15,6 +15,12 @@ use serde::Serialize;
 
 /// Show what is under way and what is billing, and collect the runs that have ended
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    mpick status\n  \
+    mpick status --workload wrf --format json")]
+#[command(mut_arg("allow_from", |flag| flag.help(
+    "Your address, if it has changed, for the node that fetches files from a cloud's disk"
+)))]
 #[group(id = "which")]
 pub struct Args {
     /// Only this job's [default: every job's]
@@ -30,6 +36,9 @@ pub struct Args {
 
 /// End the runs that are under way, keep their files, and remove their clusters
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    mpick cleanup\n  \
+    mpick cleanup --workload wrf --yes")]
 pub struct CleanupArgs {
     /// Delete a cloud's disks without fetching the files of their runs
     #[arg(long)]
@@ -114,7 +123,9 @@ impl Args {
                 output::print_csv(&["workload", "purpose"], &rows.flatten().collect::<Vec<_>>())
             }
             Format::Table if lines.is_empty() => output::print("Nothing is under way."),
-            Format::Table => output::print(&lines),
+            Format::Table => output::print(&format!(
+                "{lines}\nNext: `mpick recommend` uses the runs that have ended, and `mpick cleanup` ends any others."
+            )),
         }
     }
 

@@ -25,6 +25,11 @@ pub enum Format {
 pub fn text(script: &Script, format: &Format) -> Result<String> {
     let (provider, kind) = (&script.kind.provider, &script.kind.name);
     let is_public = |cloud| cloud != CloudName::OpenStack;
+    let uncovered = |tool: &str, choice: &str| {
+        Err(Error::bad_input(format!(
+            "the pick, {kind}, is a type of {provider}, which {tool} does not cover; choose {choice}"
+        )))
+    };
     match (format, provider.parse::<CloudName>().ok()) {
         (Format::Shell(backend), _) => Ok(shell::text(script, *backend)),
         (Format::ParallelCluster { subnet, pool }, Some(CloudName::Aws)) => {
@@ -32,9 +37,12 @@ pub fn text(script: &Script, format: &Format) -> Result<String> {
         }
         (Format::SkyPilot, Some(cloud)) if is_public(cloud) => skypilot::text(script, cloud),
         (Format::Heat, cloud) if !cloud.is_some_and(is_public) => heat::text(script),
-        _ => Err(Error::bad_input(format!(
-            "the pick, {kind}, is a type of {provider}, which this tool does not cover; choose another with --provider"
-        ))),
+        (Format::ParallelCluster { .. }, _) => uncovered("ParallelCluster", "--provider aws"),
+        (Format::SkyPilot, _) => uncovered("SkyPilot", "--provider aws, azure or gcp"),
+        (Format::Heat, _) => uncovered(
+            "Heat",
+            "an OpenStack cloud with --provider, once `mpick catalog update` has read its flavours",
+        ),
     }
 }
 

@@ -41,7 +41,10 @@ fn printable(text: &str) -> String {
 /// Off a terminal a message keeps to its line, where grep can find it.
 fn shown_on(stream: &impl RawStream, text: &str) -> String {
     let text = printable(text);
-    let text = if stream.is_terminal() { prose::wrapped(&text) } else { text };
+    coloured_for(stream, if stream.is_terminal() { prose::wrapped(&text) } else { text })
+}
+
+fn coloured_for(stream: &impl RawStream, text: String) -> String {
     if AutoStream::choice(stream) == ColorChoice::Never { text } else { colour::painted(&text) }
 }
 
@@ -62,6 +65,11 @@ pub fn plain(text: &str) -> String {
 
 pub fn print(text: &str) -> Result<()> {
     write((shown_on(&io::stdout(), text.trim_end()) + "\n").as_bytes())
+}
+
+/// For lines that are there to be copied.
+pub fn print_unbroken(text: &str) -> Result<()> {
+    write(coloured_for(&io::stdout(), plain(text)).as_bytes())
 }
 
 /// Byte for byte.

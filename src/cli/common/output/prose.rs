@@ -5,6 +5,8 @@ use textwrap::core::{Word, display_width};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 pub const NEXT: &str = "Next:";
+/// Those that a next step may call.
+const PROGRAMS: [&str; 5] = ["mpick ", "bash ", "man ", "open ", "xdg-open "];
 
 /// A line of a log or of a user's file.
 pub fn is_quotation(line: &str) -> bool {
@@ -20,7 +22,9 @@ fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
         if !is_quoted && letter != ' ' && before.ends_with(' ') {
             words.push(&line[start..at]);
             start = at;
-            if before.trim_end().ends_with(NEXT) && after.starts_with("mpick ") {
+            if before.trim_end().ends_with(NEXT)
+                && PROGRAMS.iter().any(|own| after.starts_with(own))
+            {
                 break;
             }
         }

@@ -200,7 +200,7 @@ impl Args {
             map: records.collect(),
         };
         match self.output.format {
-            Format::Table => output::print(&self.text(&answer, &nodes)),
+            Format::Table => output::print_unbroken(&self.text(&answer, &nodes)),
             Format::Json => output::print_json(&answer),
             Format::Csv => output::print_csv(&[], &answer.map),
         }

@@ -24,11 +24,12 @@ const CSV_COLUMNS: [&str; 9] = [
 
 /// Pack virtual clusters onto a campus cloud's hosts, and pin each VM inside one NUMA node
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  \
+#[command(after_help = "Files:\n  \
     hosts.csv      host,cores,memory_gib,numa_nodes,threads_per_core,reserved_cores\n                 \
     node1,64,256,2,2,2\n  \
     requests.csv   cluster,vms,vcpus,memory_gib,remaining,traffic\n                 \
-    wrf,12,8,16,36h,ring\n\n  \
+    wrf,12,8,16,36h,ring\n\n\
+    Examples:\n  \
     mpick place vms hosts.csv requests.csv --format csv > monday.csv\n  \
     mpick place vms hosts.csv more.csv --running monday.csv --libvirt domains")]
 pub struct Args {
