@@ -397,3 +397,30 @@ fn a_status_is_dropped_only_if_it_is_set_again_before_any_read() {
     assert_only_harmless("", &again, "0", &["s.MPI_TAG"]);
     assert_only_harmless("@ MPI_Status s;", &format!("if (n) {receive}\n{WORK}"), "static", &[""]);
 }
+
+#[test]
+fn a_long_source_is_read_as_one_wherever_it_is_cut() {
+    let padding = format!("/* {} */", "padding ".repeat(40_000));
+    let hook = "static void hook(void) {\n}\n";
+    let heads = [
+        (format!("{padding}\nstatic void first(void) {{\n}}\n{hook}"), true),
+        (format!("{padding}\nstatic struct s {{ int x;\n}}\nown;\n{hook}"), true),
+        (
+            format!(
+                "void hook(void);\n#ifdef STUB\n{padding}\nstatic void first(void) {{\n}}\n{hook}#endif"
+            ),
+            false,
+        ),
+        (format!("void hook(void);\n{padding}\n/*\n}}\n{hook}// */"), false),
+        (
+            format!(
+                "void hook(void);\n{padding}\nint g(int *p) {{ return 1 /*p;\n}}\n{hook}// */ ; }}"
+            ),
+            false,
+        ),
+    ];
+    for (head, is_patched) in heads {
+        let patch = patch(&head, &format!("{RECEIVE}\nhook();\n{WORK}"));
+        assert_eq!(patch.contains("MPI_Irecv"), is_patched, "{}", head.replace(&padding, ""));
+    }
+}

@@ -3,6 +3,7 @@
 mod c;
 mod fortran;
 mod macros;
+mod parse;
 mod text;
 
 pub use macros::{Headers, has_main, words};
@@ -10,26 +11,26 @@ pub use text::Text;
 
 use super::Language;
 use super::syntax::{Span, Unit};
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Tree};
 
 /// Deeper nesting counts as an error, which keeps every later walk within the stack.
 const MOST_DEPTH: usize = 250;
 
 pub fn read<'a>(source: &'a str, language: Language, headers: Headers) -> (Text<'a>, Unit) {
-    let (grammar, (text, unsure)) = match language {
-        Language::C => (tree_sitter_c::LANGUAGE, macros::expand(source, false, headers)),
-        Language::Cpp => (tree_sitter_cpp::LANGUAGE, macros::expand(source, true, headers)),
-        Language::Fortran => (tree_sitter_fortran::LANGUAGE, (Text::plain(source), <_>::default())),
+    let (text, unsure) = match language {
+        Language::Fortran => (Text::plain(source), <_>::default()),
+        _ => macros::expand(source, language == Language::Cpp, headers),
     };
-    let mut parser = Parser::new();
-    parser.set_language(&grammar.into()).expect("the grammar is of this version");
-    let tree = parser.parse(&text.expanded, None).expect("the parser has a language");
-    let root = tree.root_node();
+    let trees = parse::trees(&text.expanded, language);
+    let roots: Vec<_> = trees.iter().map(Tree::root_node).collect();
     let mut unit = match language {
-        Language::Fortran => fortran::read(root, &text.expanded),
-        _ => c::read(root, &text.expanded, &unsure, language == Language::Cpp),
+        Language::Fortran => fortran::read(roots[0], &text.expanded),
+        _ => c::read(&roots, &text.expanded, &unsure, language == Language::Cpp),
     };
-    unit.error = first_error(root).or(unit.functions.iter().find_map(|own| own.error));
+    let error = roots.into_iter().find_map(first_error);
+    unit.error = error.or(unit.functions.iter().find_map(|own| own.error));
+    // Freeing them takes a while, which another core can spend.
+    rayon::spawn(|| drop(trees));
     (text, unit)
 }
 

@@ -42,7 +42,7 @@ pub struct Reader<'a> {
     too_deep: Option<usize>,
 }
 
-pub fn read(root: Node, source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
+pub fn read(roots: &[Node], source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
     let mut reader = Reader {
         source,
         unsure,
@@ -60,7 +60,7 @@ pub fn read(root: Node, source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
     reader.unit.has_volatile = source.contains("volatile") || source.contains("_Atomic");
     reader.unit.has_classes = is_cpp;
     reader.declare_build_settings();
-    reader.top_level(root);
+    roots.iter().for_each(|root| reader.top_level(*root));
     reader.unit
 }
 
