@@ -16,3 +16,13 @@ fn a_network_is_saved_unless_its_fabric_went_unused_and_no_node_is_left() {
     assert!(listed("c5n.large")["latency_us"].is_null() && account.runs().is_empty());
     account.assert_nothing_is_left();
 }
+
+#[test]
+fn a_measurement_that_was_begun_earlier_takes_nothing_from_the_cap_of_a_new_one() {
+    let account = Account::new(RING, "");
+    account.sandbox.text("network --yes --detach --types c6i.large");
+    account.sandbox.text("network --yes --detach --types c6i.large,c5n.large");
+    assert_eq!(account.requests("RunInstances").len(), 4);
+    account.sandbox.text("cleanup --yes --discard");
+    account.assert_nothing_is_left();
+}

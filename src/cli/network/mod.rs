@@ -123,20 +123,24 @@ impl Args {
         loop {
             let left = Dollars(room.0 - session.overhead(store)?.0);
             let start = || orders.next().map(|order| session.start(store, order, left));
+            // The cap does not cover those that were agreed to earlier.
+            let is_new = begun.len() == 0;
             let Some(task) = begun.next().map(Ok).or_else(start).transpose()? else {
                 return Ok(());
             };
-            if self.detach {
-                room.0 -= task.order.worst_cost().0;
+            let cost = if self.detach {
                 output::tell(&format!("`mpick status` collects {}.", task.order.configuration));
+                task.order.worst_cost()
             } else {
                 output::tell(&format!("Measuring; its folder is {}.", task.folder.display()));
                 let outcome = session.wait(store, &mut vec![task])?;
-                room.0 -= outcome.cost.0;
                 let mut result = Measured::of(&outcome)?;
                 let saved = result.save();
                 results.push(result);
-                saved?;
+                saved.map(|()| outcome.cost)?
+            };
+            if is_new {
+                room.0 -= cost.0;
             }
         }
     }
