@@ -3,17 +3,19 @@
 
 use super::backend::ssh_to;
 use super::cloud::{Cluster, Removal};
-use super::collect::{idle_clusters, remove_all};
+use super::collect::{idle_clusters, remove_all, remove_idle};
 use super::node_layout::node_command;
 use super::shell::{make_private_folder, output, quote, write_private};
 use super::task::{Order, fresh_token};
 use crate::catalog::InstanceType;
 use crate::error::{Error, Result};
+use crate::lock_file;
 use crate::pool::Plan;
 use crate::runs::Store;
 use crate::text_file;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -37,6 +39,11 @@ pub struct SlurmPool {
 
 fn scontrol(words: &[&str]) -> Result<String> {
     output(Command::new("scontrol").args(words), "ask Slurm")
+}
+
+/// The names in a Slurm host list, in one order for all hooks, so that no two wait for each other.
+fn names(list: &str) -> Result<BTreeSet<String>> {
+    Ok(scontrol(&["show", "hostnames", list])?.lines().map(str::to_owned).collect())
 }
 
 impl SlurmPool {
@@ -114,19 +121,27 @@ impl SlurmPool {
         Ok(Self { folder: folder.to_owned(), ..pool })
     }
 
-    /// Does the same for each node of a Slurm host list, whichever of them fail.
-    fn for_each(
+    /// A hook holds it for as long as it has the node to see to.
+    fn lock(&self, name: &str) -> Result<File> {
+        let path = self.folder.join("locks").join(name);
+        let taken = lock_file::try_for(&path).transpose().unwrap_or_else(|| {
+            log::info!("Waiting for another hook to finish with {name}");
+            lock_file::wait_for(&path)
+        });
+        taken.map_err(|cause| Error::in_file(&path, cause))
+    }
+
+    /// Does the same for each node, whichever of them fail.
+    fn for_each<T: Send>(
         &self,
-        list: &str,
-        work: impl Fn(&mut Store, &str) -> Result<()> + Sync,
+        nodes: Vec<T>,
+        work: impl Fn(&mut Store, T) -> Result<()> + Sync,
     ) -> Result<()> {
-        let names = scontrol(&["show", "hostnames", list])?;
-        let names: Vec<&str> = names.lines().collect();
         let threads = rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE as usize).build();
         let threads = threads.map_err(|cause| Error::failed(cause.to_string()))?;
-        let one = |name: &&str| work(&mut Store::open(&self.folder.join("store.sqlite"))?, name);
+        let one = |node| work(&mut Store::open(&self.folder.join("store.sqlite"))?, node);
         let results: Vec<_> =
-            threads.install(|| names.par_iter().with_max_len(1).map(one).collect());
+            threads.install(|| nodes.into_par_iter().with_max_len(1).map(one).collect());
         results.into_iter().fold(Ok(()), Error::both)
     }
 
@@ -161,15 +176,19 @@ impl SlurmPool {
 
     /// A node that cannot be had is marked as down, so that its job need not wait for the timeout.
     pub fn resume(&self, list: &str) -> Result<()> {
-        self.for_each(list, |store, name| {
+        // Slurm may give up on a node before its turn has come, and its removal must then wait.
+        let locked = names(list)?.into_iter().map(|name| Ok((self.lock(&name)?, name)));
+        self.for_each(locked.collect::<Result<_>>()?, |store, (_lock, name): (File, String)| {
             let mut cluster =
-                Cluster { id: fresh_token(), workload: name.to_owned(), ..self.node.clone() };
-            let resumed = remove(store, name)
+                Cluster { id: fresh_token(), workload: name.clone(), ..self.node.clone() };
+            let resumed = idle_clusters(store, Some(&name))
+                .and_then(|earlier| remove_all(store, earlier))
                 .and_then(|()| cluster.create(store, &self.order))
                 .and_then(|()| {
                     self.join(&cluster)
                         .map_err(|cause| cause.and(cluster.remove(store, Removal::All)))
                 });
+            Cluster::release_all_of(store, &name);
             resumed.map_err(|cause| {
                 let reason =
                     format!("Reason={}", cause.to_string().lines().next().unwrap_or_default());
@@ -182,11 +201,11 @@ impl SlurmPool {
     }
 
     pub fn suspend(&self, list: &str) -> Result<()> {
-        self.for_each(list, remove)
+        self.for_each(Vec::from_iter(names(list)?), |store, name| {
+            let (_lock, mut problems) = (self.lock(&name)?, Vec::new());
+            let removed = remove_idle(store, Some(&name), &mut problems).map(drop);
+            Cluster::release_all_of(store, &name);
+            problems.into_iter().map(Err).fold(removed, Error::both)
+        })
     }
-}
-
-fn remove(store: &mut Store, name: &str) -> Result<()> {
-    let clusters = idle_clusters(store, Some(name))?;
-    remove_all(store, clusters)
 }

@@ -138,6 +138,13 @@ impl Cluster {
         lock(&Self::root(store)?, id)?.then(|| Self::load(store, id)).transpose()
     }
 
+    /// Lets other processes see to a job's clusters. Failing that, they can once this one ends.
+    pub fn release_all_of(store: &Store, workload: &str) {
+        if let (Ok(open), Ok(mut claims)) = (Self::open(store, Some(workload)), CLAIMS.lock()) {
+            claims.retain(|id, _| open.iter().all(|cluster| cluster.id != *id));
+        }
+    }
+
     pub fn is_claimed(id: &str) -> bool {
         CLAIMS.lock().is_ok_and(|claims| claims.contains_key(id))
     }
