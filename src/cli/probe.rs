@@ -139,7 +139,7 @@ fn conclude(
         _ => print_runs(&outcomes::records(outcomes), format)?,
     }
     match outcomes.last() {
-        Some(last) if !has_timings => {
+        Some(last) if !has_timings && stop != Stop::Detached => {
             Err(Error::failed(format!("no probe finished. {}", last.report())))
         }
         None if stop == Stop::AtSpend => {
@@ -177,11 +177,7 @@ impl Args {
             open.iter().all(|(task, _)| task.order.configuration != order.configuration)
         });
         let planned = orders.iter().chain(open.iter().map(|(task, _)| &task.order));
-        if planned.clone().any(|order| order.tariff.is_none()) {
-            return Err(Error::bad_input(
-                "a probe's type has no price, so spending cannot be capped; give it one with --catalog",
-            ));
-        }
+        planned.clone().try_for_each(Order::require_price)?;
         let spend = self
             .max_spend
             .unwrap_or(planned.fold(Dollars(0.0), |sum, order| sum + order.worst_cost()));

@@ -36,6 +36,30 @@ pub fn cancel(store: &mut Store, task: &Task, results: Results) -> Result<Option
     if let Some(cluster) = task.site.cluster() {
         return Visit::new(store, task, cluster)?.ok_or_else(|| in_use(cluster))?.cancel(results);
     }
+    match end_and_fetch(store, task) {
+        Err(cause) if results == Results::Discard => {
+            // It may be only the look at the run that fails.
+            let _ = backend::of(&task.site).cancel(task);
+            log::warn!(
+                "{cause}\nThe run is closed all the same. What it has there is left as it is."
+            );
+            store.settle(&task.token, None).map(|()| None)
+        }
+        ended => ended.map_err(|cause| with_way_out(task, cause)),
+    }
+}
+
+/// For an error in reaching a run.
+pub fn with_way_out(task: &Task, cause: Error) -> Error {
+    match task.site.cluster() {
+        Some(_) => cause,
+        None => {
+            cause.followed_by("If that will not pass, `mpick cleanup --discard` closes the run.")
+        }
+    }
+}
+
+fn end_and_fetch(store: &mut Store, task: &Task) -> Result<Option<Outcome>> {
     if let (_, Some(outcome)) = check_on(store, task, false)? {
         return Ok(Some(outcome));
     }

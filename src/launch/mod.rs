@@ -27,7 +27,7 @@ mod task;
 
 pub use backend::State;
 pub use cloud::{Cluster, Inventory};
-pub use collect::{cancel, check_on, remove_idle, remove_spent};
+pub use collect::{cancel, check_on, remove_idle, remove_spent, with_way_out};
 pub use export::Format as ExportFormat;
 pub use mapped::{may_map, was_followed};
 pub use on_cloud::Results;

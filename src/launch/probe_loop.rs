@@ -53,6 +53,12 @@ fn breakdown(outcomes: &[Outcome], had_timings: bool) -> Option<Error> {
     is_broken.then(|| Error::failed(last.report()))
 }
 
+/// The orders that are not under way. One with no price would pass any cap as free.
+fn new_among(mut orders: Vec<Order>, running: &[Task]) -> Result<Vec<Order>> {
+    orders.retain(|own| running.iter().all(|task| task.order.configuration != own.configuration));
+    orders.iter().try_for_each(Order::require_price).map(|()| orders)
+}
+
 /// `decide` gives the probes that are worth making next, from the store as it is then and
 /// without the types that are in short supply. Each probe's worst case is set aside before it starts.
 pub fn probe(
@@ -65,13 +71,19 @@ pub fn probe(
     let had_timings =
         store.runs(Some(session.workload()))?.iter().any(|own| own.run.status == Status::Ok);
     let mut running = session.resume(store, Purpose::Probe)?;
-    let (mut waiting, mut outcomes, mut broken) = (Vec::new(), Vec::<Outcome>::new(), None);
+    let (mut waiting, mut outcomes) = (Vec::new(), session.collect(store, &mut running)?);
+    outcomes.iter().for_each(|outcome| tell(Event::Ended(outcome)));
+    let (mut broken, mut is_first_pass) = (breakdown(&outcomes, had_timings), true);
     let (mut scarce, mut shortage) = (Vec::new(), None::<Error>);
     // Clusters take minutes to create, and one that had finished would stand idle meanwhile.
     let is_serial = session.creates_nodes() && !limits.detach;
     loop {
-        if running.is_empty() && broken.is_none() {
-            waiting = decide(store, &scarce).map_err(|error| shortage.take().unwrap_or(error))?;
+        // The user has agreed to new probes beside those that were resumed.
+        if (std::mem::take(&mut is_first_pass) || running.is_empty()) && broken.is_none() {
+            match decide(store, &scarce).and_then(|orders| new_among(orders, &running)) {
+                Ok(orders) => waiting = orders,
+                Err(error) => (waiting, broken) = (Vec::new(), shortage.take().or(Some(error))),
+            }
         }
         if is_serial {
             // A probe can then have the nodes of the one before.
@@ -132,5 +144,31 @@ pub fn probe(
         // Probes that are under way are paid for, so they are seen to their end, and may clear the job.
         broken = breakdown(&outcomes, had_timings).or(broken.filter(|_| !is_reprieve));
         waiting.retain(|_| broken.is_none());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::Catalog;
+    use crate::configuration::Configuration;
+    use crate::job::{BackendName, Job};
+    use crate::space::Space;
+    use crate::units::Seconds;
+
+    #[test]
+    fn a_probe_with_no_price_is_never_started() {
+        let (folder, catalog) = (tempfile::tempdir().unwrap(), Catalog::built_in());
+        let job = Job { name: "job".into(), command: "true".into(), ..Job::default() };
+        let space =
+            Space::among(&job, &catalog, vec![Configuration::new("c6i.large", 1, 1)]).unwrap();
+        let priced = Order::new(Purpose::Probe, &job, &space, &space.candidates[0], Seconds::HOUR);
+        let session = Session::new(&job, &catalog, folder.path(), BackendName::Ssh).unwrap();
+        let mut store = Store::open(&folder.path().join("store")).unwrap();
+        let limits = Limits { spend: Dollars(0.0), probes: 1, detach: false };
+        let decide =
+            |_: &mut Store, _: &[String]| Ok(vec![Order { tariff: None, ..priced.clone() }]);
+        let error = probe(&session, &mut store, limits, decide, |_| {}).err().unwrap();
+        assert!(error.to_string().starts_with("c6i.large has no price"), "{error}");
     }
 }

@@ -17,6 +17,8 @@ use std::path::PathBuf;
 /// Inside a run's folder: what mpick itself writes there.
 pub const OWN_FOLDER: &str = ".mpick";
 pub const OUTPUT: &str = "output.log";
+/// Among mpick's own files.
+pub const SCHEDULERS_LOG: &str = "scheduler.log";
 
 worded! {
     Purpose as "purpose" {
@@ -144,6 +146,15 @@ impl Order {
     /// Nothing where the price is unknown.
     pub fn cost(&self, seconds: Seconds) -> Dollars {
         self.tariff.map_or(Dollars(0.0), |tariff| tariff.bill(seconds))
+    }
+
+    pub fn require_price(&self) -> Result<()> {
+        self.tariff.map(drop).ok_or_else(|| {
+            Error::bad_input(format!(
+                "{} has no price, so spending cannot be capped; give it one with --catalog",
+                self.configuration.instance_type
+            ))
+        })
     }
 
     /// The part of a sum that is left for the nodes, if licences run for as long as they do.

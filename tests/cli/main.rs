@@ -1,5 +1,6 @@
 //! The program as users call it. All timings here are simulated.
 
+mod backends;
 mod budget;
 mod budget_spending;
 mod catalog;

@@ -3,7 +3,7 @@
 use crate::sandbox::{Sandbox, named, number};
 use serde_json::Value;
 use std::collections::BTreeSet;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 /// Runs the program once, whatever the flags.
@@ -13,8 +13,8 @@ const MPIRUN: &str = "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 'mpirun (Op
 const MACHINE: &str =
     "provider,instance_type,cores,memory_gib,max_nodes,price_per_hour\nlocal,local,16,64,1,3600\n";
 /// Says that it took least time on 8 ranks.
-const TIMED: &str = "echo \"took $((6400 / MPICK_RANKS + 100 * MPICK_RANKS))\"";
-const PATTERN: &str = "[timing]\npattern = 'took (\\S+)'\n";
+pub const TIMED: &str = "echo \"took $((6400 / MPICK_RANKS + 100 * MPICK_RANKS))\"";
+pub const PATTERN: &str = "[timing]\npattern = 'took (\\S+)'\n";
 
 /// A job whose program notes each start in `calls`, and then runs `body`.
 pub fn job(body: &str, rest: &str) -> Sandbox {
@@ -180,7 +180,7 @@ fn a_broken_job_is_not_tried_for_ever_and_shows_its_log() {
 fn a_fault_of_the_set_up_is_not_held_against_the_configuration() {
     for (body, rest, message) in [
         ("echo 'Loop time of 1 on 1 procs for 10 steps'", "", "did not form one world"),
-        ("echo done", PATTERN, "pattern matches nothing"),
+        ("echo 'ERROR: no mesh'", PATTERN, "pattern matches nothing"),
         ("echo", "[mpi]\nlauncher = 'no-such-mpirun'", "no Open MPI, MPICH or Intel MPI launcher"),
         ("echo", "backend = 'slurm'\nslurm.types.local = {}\nsetup = 'exit 9'", "backend down"),
     ] {
@@ -306,4 +306,71 @@ fn an_exported_clusters_keys_are_not_copied_into_a_run() {
     let folder = sandbox.list("submit --yes --ranks 8", "runs")[0]["source"].clone();
     let copies = sandbox.path(folder.as_str().unwrap()).join("a");
     assert!(copies.join("mesh").exists() && !copies.join("cluster").exists());
+}
+
+#[test]
+fn a_known_banner_with_no_time_and_no_error_leaves_the_wall_time() {
+    for banner in ["nProcs : 8", "LAMMPS (2025)", "GROMACS: gmx mdrun", "Program PWSCF"] {
+        let run = &job(&format!("echo '{banner}'"), "").list("submit --yes --ranks 8", "runs")[0];
+        assert!(run["status"] == "ok" && number(run, "seconds") > 0.0, "{run}");
+    }
+    let fatal = job("echo 'Program PWSCF'; echo 'Error in routine readpp'", "");
+    fatal.refuses("submit --yes --ranks 8", 4, "crash");
+}
+
+#[test]
+fn a_full_run_whose_time_cannot_be_read_has_still_finished() {
+    for rest in [PATTERN.to_owned(), format!("{PATTERN}log = 'absent'")] {
+        let sandbox = job("echo done", &rest);
+        assert!(
+            sandbox.text("submit --yes --ranks 8").contains("finished, but its time is not stored")
+        );
+        sandbox.refuses("probe --yes", 4, "| done");
+        assert!(sandbox.list("runs", "runs").is_empty());
+    }
+}
+
+#[test]
+fn a_setup_that_hangs_is_ended_before_or_in_the_run() {
+    for hangs in ["true", "[ -d .mpick ]"] {
+        let sandbox = job(
+            TIMED,
+            &format!(
+                "setup = \"if {hangs}; then sh -c 'echo $$ >~/../stuck; : >~/../late; exec sleep 900'; fi\""
+            ),
+        );
+        std::fs::create_dir(sandbox.path("home")).unwrap();
+        // The limit's seconds pass at once, from when it hangs.
+        sandbox.install(
+            "sleep",
+            "#!/bin/sh\n[ \"$1\" = 1 ] && [ -e ~/../late ] || exec /bin/sleep \"$1\"\n",
+        );
+        sandbox.refuses("submit --yes --ranks 8", 4, "`setup` was cut off");
+        await_end_of(&sandbox, "stuck");
+        assert!(calls(&sandbox).is_empty() && sandbox.list("status", "launches").is_empty());
+    }
+}
+
+/// Of the process whose id is in the file.
+fn await_end_of(sandbox: &Sandbox, file: &str) {
+    let id = String::from_utf8(sandbox.read(file)).unwrap();
+    let is_gone = |_| {
+        std::thread::sleep(Duration::from_millis(10));
+        let state = Command::new("ps").args(["-o", "stat=", "-p", id.trim()]).output().unwrap();
+        matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
+    };
+    assert!((0..3000).any(is_gone));
+}
+
+#[test]
+fn cleanup_ends_a_run_whose_folder_was_deleted() {
+    let sandbox = job("", "");
+    let [id, calls] = ["id", "calls"].map(|name| sandbox.path(name).display().to_string());
+    sandbox.write("solver", &format!("echo $$ >'{id}'; echo 8 >'{calls}'; exec sleep 900"));
+    sandbox.text("submit --yes --detach --ranks 8");
+    await_calls(&sandbox, 1);
+    std::fs::remove_dir_all(sandbox.path("mpick-runs")).unwrap();
+    assert_eq!(sandbox.list("status", "launches")[0]["state"], "running");
+    assert_eq!(sandbox.list("cleanup --yes", "launches")[0]["state"], "cancelled");
+    await_end_of(&sandbox, "id");
 }

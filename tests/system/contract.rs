@@ -122,3 +122,13 @@ backends! {
     pbs_pro = "mpich", "--nodes 2", "backend = 'pbs'\npbs.types.red = { queue = 'batch', nodes = 2 }";
     torque = "mpich", "--nodes 2", "backend = 'pbs'\npbs = { dialect = 'torque', types.red = { nodes = 2 } }";
 }
+
+#[test]
+fn over_ssh_each_host_gets_what_prepare_made() {
+    let settings = "command = './ring made.txt 8 1'\nprepare = 'printf prepared >made.txt'\n\
+                    backend = 'ssh'\nssh.hosts.red = ['host1', 'host2']";
+    let sandbox = crate::job("ring", "mpich", settings);
+    let run = &sandbox.list("submit --yes --nodes 2", "runs")[0];
+    let result = sandbox.read(&format!("{}/rank-1.txt", run["source"].as_str().unwrap()));
+    assert!(result.starts_with(b"prepared 2 "));
+}

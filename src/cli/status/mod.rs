@@ -40,7 +40,7 @@ pub struct Args {
     mpick cleanup\n  \
     mpick cleanup --workload wrf --yes")]
 pub struct CleanupArgs {
-    /// Delete a cloud's disks without fetching the files of their runs
+    /// Delete a cloud's disks unread, and close runs whose hosts cannot be reached
     #[arg(long)]
     discard: bool,
     #[command(flatten)]
@@ -167,7 +167,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let Some(mut store) = self.store()? else { return self.print(&[], &[]) };
         let visit = |store: &mut Store, task: &Task, is_started| {
-            let (state, outcome) = launch::check_on(store, task, is_started)?;
+            let (state, outcome) = launch::check_on(store, task, is_started)
+                .map_err(|cause| launch::with_way_out(task, cause))?;
             Ok((
                 if state == State::Absent { "not started".to_owned() } else { state.to_string() },
                 outcome,

@@ -5,10 +5,13 @@
 pub const SUPERVISOR: &str =
     "[ -e .mpick/claimed ] || { echo $$ >.mpick/pid; bash .mpick/run.sh; kill -9 0; }";
 
-/// Succeeds while the run lives. A process id alone may have been reused since.
+/// Succeeds while the run lives. A process id alone may have been reused since. If the file that has
+/// it was deleted, the run is looked for among all processes.
 pub fn is_alive(token: &str) -> String {
     format!(
-        "{{ pid=$(cat .mpick/pid 2>/dev/null) && ps -ww -o args= -p \"$pid\" | grep -q '{token}$'; }}"
+        "{{ pid=$(cat .mpick/pid 2>/dev/null || \
+         ps -A -ww -o pid= -o pgid= -o args= | awk '$1 == $2 && /mpick.claimed.* {token}$/ {{ print $1; exit }}') && \
+         ps -ww -o args= -p \"$pid\" 2>/dev/null | grep -q '{token}$'; }}"
     )
 }
 

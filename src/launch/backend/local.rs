@@ -5,13 +5,21 @@ use crate::error::{Error, Result};
 use crate::launch::shell::{attempt, output, sh};
 use crate::launch::task::Task;
 use std::os::unix::process::CommandExt;
-use std::process::Stdio;
+use std::path::Path;
+use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 /// A run that was started this recently is taken to be alive, which saves starting `ps` for short ones.
 const NEWBORN: Duration = Duration::from_secs(2);
 
 pub struct Local;
+
+/// The user may have deleted the run's folder.
+fn about(task: &Task, script: &str) -> Command {
+    let mut command = sh(script);
+    command.current_dir(if task.folder.is_dir() { &task.folder } else { Path::new("/") });
+    command
+}
 
 impl Backend for Local {
     fn start(&self, task: &Task) -> Result<()> {
@@ -32,16 +40,13 @@ impl Backend for Local {
         state_in_folder(task, || {
             let begun = task.own_file("begun").metadata().and_then(|file| file.modified());
             let is_newborn = begun.is_ok_and(|begun| begun + NEWBORN > SystemTime::now());
-            let is_alive =
-                || attempt(sh(&detached::is_alive(&task.token)).current_dir(&task.folder));
-            Ok((is_newborn || task.folder.exists() && is_alive()?.status.success())
-                .then_some(State::Running))
+            let is_alive = || attempt(&mut about(task, &detached::is_alive(&task.token)));
+            Ok((is_newborn || is_alive()?.status.success()).then_some(State::Running))
         })
     }
 
     fn cancel(&self, task: &Task) -> Result<()> {
-        output(sh(&detached::cancel(&task.token)).current_dir(&task.folder), "end the run")
-            .map(drop)
+        output(&mut about(task, &detached::cancel(&task.token)), "end the run").map(drop)
     }
 
     fn patience(&self) -> Duration {

@@ -3,11 +3,13 @@
 
 mod detached;
 mod local;
+mod merge;
 mod pbs;
+mod scheduled;
 mod slurm;
 mod ssh;
 
-pub use ssh::{Ssh, ssh_to};
+pub use ssh::{COPIED, Ssh, ssh_to};
 
 use super::shell;
 use super::site::Site;

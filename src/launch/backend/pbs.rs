@@ -1,6 +1,6 @@
 //! A Torque or PBS Pro cluster, from a login node that shares the job's folder with the compute nodes.
 
-use super::{Backend, State, state_in_folder};
+use super::{Backend, State, scheduled};
 use crate::error::Result;
 use crate::job::PbsDialect;
 use crate::launch::shell::output;
@@ -44,7 +44,7 @@ impl Backend for Pbs {
 
     /// The waiting states are asked for first, so that a job that starts in between is not missed.
     fn state(&self, task: &Task) -> Result<State> {
-        state_in_folder(task, || {
+        scheduled::state(task, || {
             for (letters, state) in [(self.waiting(), State::Queued), ("RE", State::Running)] {
                 if !select(task, letters)?.is_empty() {
                     return Ok(Some(state));

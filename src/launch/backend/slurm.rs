@@ -1,6 +1,6 @@
 //! A Slurm cluster, from a login node that shares the job's folder with the compute nodes.
 
-use super::{Backend, State, state_in_folder};
+use super::{Backend, State, scheduled};
 use crate::error::Result;
 use crate::launch::shell::output;
 use crate::launch::task::Task;
@@ -20,7 +20,7 @@ impl Backend for Slurm {
     }
 
     fn state(&self, task: &Task) -> Result<State> {
-        state_in_folder(task, || {
+        scheduled::state(task, || {
             let mut squeue = Command::new("squeue");
             squeue.args(["--all", "--noheader", "--format=%T", "--name", &task.token]);
             let listed = output(&mut squeue, "list Slurm's queue")?;

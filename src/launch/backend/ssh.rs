@@ -1,16 +1,21 @@
-//! Hosts that are reached by ssh and share no folder with this machine, or with each other.
+//! Hosts that are reached by ssh and share no folder with this machine, and need share none
+//! with each other.
 
+use super::merge::Merge;
 use super::{Backend, State, detached};
 use crate::error::{Error, Result};
 use crate::launch::shell::{attempt, output, quote};
 use crate::launch::site::Site;
-use crate::launch::task::Task;
+use crate::launch::task::{OWN_FOLDER, Task};
 use crate::profile::IN_A_RUN;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 const HOSTS_AT_ONCE: usize = 32;
+/// It is touched on a host whenever files have been copied there, so what is newer is the host's own.
+pub const COPIED: &str = ".mpick/run.sh";
+const SEEN_BY: &str = "seen-by-";
 
 pub struct Ssh<'a> {
     /// The launcher starts on the first.
@@ -76,9 +81,12 @@ impl<'a> Ssh<'a> {
 
     pub fn upload(&self, task: &Task) -> Result<()> {
         for (i, host) in self.hosts.iter().enumerate() {
-            // On the first host, the run's script sees to the profiler.
+            // On the first host, the run's script sees to the profiler. It finds the mark of a host
+            // that shares its folder.
             let load = if i > 0 {
-                format!(" && {{ sh {IN_A_RUN}/load.sh 2>/dev/null; true; }}")
+                format!(
+                    " && touch {OWN_FOLDER}/{SEEN_BY}{host} {COPIED} && {{ sh {IN_A_RUN}/load.sh 2>/dev/null; true; }}"
+                )
             } else {
                 String::new()
             };
@@ -102,6 +110,18 @@ impl<'a> Ssh<'a> {
             task.token
         );
         self.in_folder(&start, "start the run").map(drop)
+    }
+
+    /// Unpacks what the shell text `pack` prints in the run's folder on a host.
+    fn download(&self, host: &str, pack: &str, to: &Path) -> Result<()> {
+        std::fs::create_dir_all(to).map_err(|cause| Error::in_file(to, cause))?;
+        let pack = format!(
+            "if cd {} 2>/dev/null; then {pack}; else tar cf - -T /dev/null; fi",
+            quote(self.folder)
+        );
+        let mut unpack = Command::new("tar");
+        unpack.args(["xf", "-"]).current_dir(to);
+        pipe(&mut self.on(host, &pack), &mut unpack, &format!("copy the results from {host}"))
     }
 
     fn in_folder(&self, script: &str, doing: &str) -> Result<String> {
@@ -131,25 +151,34 @@ impl Backend for Ssh<'_> {
         self.in_folder(&detached::cancel(&task.token), "end the run").map(drop)
     }
 
-    /// From the first host everything, and from the others what they wrote later.
+    /// From the first host everything, and from the others what they wrote. One that fails does not
+    /// keep the others' files from coming.
     fn fetch(&self, task: &Task) -> Result<()> {
-        std::fs::create_dir_all(&task.folder)
-            .map_err(|cause| Error::in_file(&task.folder, cause))?;
-        for (i, host) in self.hosts.iter().enumerate() {
-            let pack = match i {
-                0 => "tar cf - .",
-                _ => "find . -type f -newer .mpick/run.sh -print0 | tar cf - --null -T -",
-            };
-            let pack = format!(
-                "if cd {} 2>/dev/null; then {pack}; else tar cf - -T /dev/null; fi",
-                quote(self.folder)
-            );
-            let mut unpack = Command::new("tar");
-            unpack.args(["xf", "-"]).args((i > 0).then_some("--keep-newer-files"));
-            unpack.current_dir(&task.folder);
-            pipe(&mut self.on(host, &pack), &mut unpack, &format!("copy the results from {host}"))?;
-        }
-        Ok(())
+        // The merge needs times in fractions of a second, which only this format has.
+        let format = if self.hosts.len() > 1 { " --format=posix" } else { "" };
+        let first = self.download(&self.hosts[0], &format!("tar cf -{format} ."), &task.folder);
+        let mut merge = Merge::into_folder_of(task);
+        let has_own_folder = |host: &&String| !task.own_file(&format!("{SEEN_BY}{host}")).exists();
+        let others = self.hosts[1..].iter().filter(has_own_folder).map(|host| {
+            let own = task.own_file("hosts").join(host);
+            let pack = format!("find . ! -type d -cnewer {COPIED} -print0 | tar cf - --null -T -");
+            self.download(host, &pack, &own)?;
+            let left = merge.take(&own).map_err(|cause| Error::in_file(&own, cause))?;
+            if let Some(name) = left.first() {
+                let more = if left.len() > 1 {
+                    format!(" and {} more", left.len() - 1)
+                } else {
+                    String::new()
+                };
+                log::warn!(
+                    "{host} and another host each wrote their own {}{more}; {host}'s are in {}",
+                    name.display(),
+                    own.display()
+                );
+            }
+            Ok(())
+        });
+        others.fold(first, Error::both)
     }
 
     fn records_so_far(&self, task: &Task) -> PathBuf {

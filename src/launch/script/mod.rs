@@ -4,7 +4,11 @@
 mod directives;
 mod map;
 mod placeholders;
+mod setup;
 
+pub use setup::{SLOW_SETUP, limited_setup};
+
+use super::backend::COPIED;
 use super::launcher::{Hosts, Launcher, Ranks};
 use super::mapped;
 use super::node_layout::node_command;
@@ -66,17 +70,37 @@ impl Script<'_> {
         lines.map(|line| line + "\n").collect()
     }
 
-    pub fn environment(&self) -> String {
+    fn variables(&self) -> String {
         let threads = configuration::threads(&self.order.configuration.factors);
         let exports = self
             .values()
             .into_iter()
             .map(|own| format!("export {}={}\n", own.variable, quote(&own.text)));
-        format!(
-            "{}export OMP_NUM_THREADS={threads}\n{}",
-            exports.collect::<String>(),
-            self.job.execution.setup
-        )
+        format!("{}export OMP_NUM_THREADS={threads}\n", exports.collect::<String>())
+    }
+
+    /// For an export, which has no limits of its own.
+    pub fn environment(&self) -> String {
+        self.variables() + &self.job.execution.setup
+    }
+
+    /// Hosts that ssh reaches may share no folder, and `prepare` runs only on the first.
+    fn prepare_at(&self, site: &Site) -> String {
+        let is_for_all =
+            !self.job.execution.prepare.is_empty() && self.order.purpose != Purpose::Network;
+        match site {
+            Site::Ssh { hosts, folder, .. } if is_for_all && hosts.len() > 1 => {
+                let unpack = format!("cd {} && tar xmf - && touch {COPIED}", quote(folder));
+                format!(
+                    "(\n{}\n)\npeers=({}) unpack={}\n{}",
+                    self.prepare(),
+                    hosts[1..].join(" "),
+                    quote(&format!("sh -c {}", quote(&unpack))),
+                    include_str!("share.sh").trim_end()
+                )
+            }
+            _ => self.prepare(),
+        }
     }
 
     pub fn prepare(&self) -> String {
@@ -139,8 +163,15 @@ impl Script<'_> {
         let has_peers = site.cluster().is_some() && self.order.configuration.nodes > 1;
         let lines = BODY.lines().filter_map(|line| match line {
             "@OR_RESTART@" => self.or_restart(),
-            "@ENVIRONMENT@" => Some(self.environment()),
-            "@PREPARE@" => Some(self.prepare()),
+            "@ENVIRONMENT@" => Some(
+                self.variables()
+                    + &limited_setup(
+                        self.job,
+                        "finish slow-setup 0 $(date +%s) $(date +%s)",
+                        str::to_owned,
+                    ),
+            ),
+            "@PREPARE@" => Some(self.prepare_at(site)),
             "@TRY_MAP@" => Some(self.trial_of_map(&site.hosts(), mapped::IN_A_RUN))
                 .filter(|own| !own.is_empty()),
             "exec @LAUNCH@" => {

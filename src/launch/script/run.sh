@@ -44,6 +44,7 @@ set -e
 ) >output.log 2>&1 </dev/null &
 @WATCH_PREPARE@
 [ ! -e .mpick/cut-off ] || finish slow-prepare "$status" "$end" "$end"
+[ ! -e .mpick/unshared ] || finish unshared "$status" "$end" "$end"
 [ "$status" -eq 0 ] || finish prepare "$status" "$end" "$end"
 mv output.log .mpick/prepare.log
 [ ! -d .mpick/profile ] || sh .mpick/profile/load.sh || [ ! -e .mpick/profile/steps ] ||

@@ -4,14 +4,18 @@ use super::Session;
 use crate::error::Result;
 use crate::launch::backend;
 use crate::launch::launcher::Launcher;
+use crate::launch::script::{SLOW_SETUP, limited_setup};
 use crate::launch::shell::quote;
 use crate::launch::site::Site;
 
 impl Session<'_> {
     /// What shell text prints where the launcher will start, after the job's setup.
     pub(super) fn ask(&self, site: &Site, script: &str) -> Result<String> {
-        let setup = &self.job.execution.setup;
-        backend::of(site).ask(&format!("{{ :\n{setup}\n}} >/dev/null\n{script}"))
+        let setup =
+            limited_setup(&self.job, &format!("echo {} >&2; exit 1", quote(SLOW_SETUP)), |own| {
+                format!("{{ :\n{own}\n}} >/dev/null")
+            });
+        backend::of(site).ask(&format!("{setup}\n{script}"))
     }
 
     fn find_launcher(&self, site: &Site) -> Result<Launcher> {

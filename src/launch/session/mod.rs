@@ -192,6 +192,18 @@ impl<'a> Session<'a> {
         Ok(tasks.into_iter().map(|(task, _)| task).collect())
     }
 
+    /// Takes out the tasks that have ended, with no wait. A backend that is down is left to `wait`.
+    pub fn collect(&self, store: &mut Store, tasks: &mut Vec<Task>) -> Result<Vec<Outcome>> {
+        let mut outcomes = Vec::new();
+        loop {
+            match take_ended(store, tasks) {
+                Ok(Some(outcome)) => outcomes.push(outcome),
+                Err(error) if error.kind() == ErrorKind::Billing => return Err(error),
+                Ok(None) | Err(_) => return interrupt::check().map(|()| outcomes),
+            }
+        }
+    }
+
     /// Waits until one of the tasks has ended, and takes it out. It looks less often as time passes.
     pub fn wait(&self, store: &mut Store, tasks: &mut Vec<Task>) -> Result<Outcome> {
         let (began, mut misses) = (Instant::now(), 0);
@@ -201,15 +213,8 @@ impl<'a> Session<'a> {
             interrupt::catch();
         }
         loop {
-            let looks = tasks
-                .iter()
-                .enumerate()
-                .map(|(i, task)| Ok(check_on(store, task, true)?.1.map(|own| (i, own))));
-            match looks.filter_map(Result::transpose).next() {
-                Some(Ok((i, outcome))) => {
-                    tasks.remove(i);
-                    return Ok(outcome);
-                }
+            match take_ended(store, tasks).transpose() {
+                Some(Ok(outcome)) => return Ok(outcome),
                 Some(Err(error)) if error.kind() == ErrorKind::Billing => return Err(error),
                 Some(Err(error)) if misses + 1 == attempts => {
                     // A cloud that cannot be reached cannot be told to end them, and need not be.
@@ -234,6 +239,17 @@ impl<'a> Session<'a> {
             interrupt::sleep((began.elapsed() / 50).clamp(least, LONGEST_PAUSE))?;
         }
     }
+}
+
+/// The outcome of the first that has ended.
+fn take_ended(store: &mut Store, tasks: &mut Vec<Task>) -> Result<Option<Outcome>> {
+    for (i, task) in tasks.iter().enumerate() {
+        if let (_, Some(outcome)) = check_on(store, task, true)? {
+            tasks.remove(i);
+            return Ok(Some(outcome));
+        }
+    }
+    Ok(None)
 }
 
 fn hand_over(store: &mut Store, task: &Task) -> Result<()> {
