@@ -8,16 +8,12 @@ use crate::cli::common::question::{Question, QuestionArgs};
 use crate::cli::common::reasons;
 use crate::cli::common::run_records::print_runs;
 use crate::cli::common::values::dollars;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::job::BackendName;
-use crate::launch::{self, Order, Outcome, Purpose, Session, Task};
+use crate::launch::full_run::Choices;
+use crate::launch::{self, Outcome, Purpose, Session, Task};
 use crate::runs::Store;
 use crate::units::Dollars;
-
-/// The pick, and what is tried when a cloud has no room for it.
-const MOST_CHOICES: usize = 3;
-/// Without --max-spend, another choice is offered only if its worst case is within this factor.
-const DEARER_CHOICE: f64 = 1.5;
 
 /// Run the full job on the pick, and record how the forecast compared
 #[derive(clap::Args)]
@@ -52,49 +48,16 @@ pub struct Args {
     question: QuestionArgs,
 }
 
-fn prospect(order: &Order) -> String {
-    let forecast = order.forecast.map_or(String::new(), |[low, centre, high]| {
-        let cost = order
-            .tariff
-            .map_or(String::new(), |tariff| format!(" and cost {}", tariff.cost(centre)));
-        format!(", should take {centre} ({low}-{high}){cost}")
-    });
-    format!("The pick, {}{forecast}.", order.configuration)
-}
-
 /// The job's open full runs. One of an earlier version is collected, and is not this run.
 fn own_runs(session: &Session, store: &mut Store, question: &Question) -> Result<Vec<Task>> {
-    let fingerprint = question.job.fingerprint(question.folder())?;
     let (own, earlier): (Vec<_>, Vec<_>) = (session.resume(store, Purpose::Full)?.into_iter())
-        .partition(|task| fingerprint.change_since(&task.fingerprint).is_none());
+        .partition(|task| !question.has_changed_since(&task.fingerprint));
     for task in earlier {
         let under_way = "a run of this job as it was before is under way; --again starts another";
         outcomes::tell(&launch::check_on(store, &task, true)?.1.ok_or(Error::failed(under_way))?);
         session.remove_idle_clusters(store)?;
     }
     Ok(own)
-}
-
-/// The first of the choices that there is room for.
-fn start(
-    question: &Question,
-    session: &Session,
-    store: &mut Store,
-    choices: Vec<Order>,
-    spend: Dollars,
-) -> Result<Task> {
-    let mut choices = choices.into_iter().peekable();
-    loop {
-        let room = Dollars(spend.0 - session.overhead(store)?.0);
-        let order = choices.next().expect("there is a pick, and another only after a look ahead");
-        match (session.start(store, order, room), choices.peek_mut()) {
-            (Err(error), Some(next)) if error.kind() == ErrorKind::Shortage => {
-                output::warn(&format!("{error}\nTrying {} instead.", next.configuration));
-                place(question, next);
-            }
-            (started, _) => return started,
-        }
-    }
 }
 
 impl Args {
@@ -104,33 +67,23 @@ impl Args {
         session: &Session,
         question: &Question,
         backend: BackendName,
-    ) -> Result<(Vec<Order>, Dollars)> {
-        let most = if session.creates_nodes() { MOST_CHOICES } else { 1 };
-        let mut choices = self.limit.orders(question, most)?;
-        let worst = choices[0].worst_cost();
-        let cap = self.max_spend.unwrap_or(worst * DEARER_CHOICE);
-        if worst > cap {
-            return Err(Error::nothing_fits(format!(
-                "the pick could cost {worst}; raise --max-spend, or lower --time-limit"
-            )));
-        }
-        choices.retain(|order| order.worst_cost() <= cap);
-        let spend = Dollars(choices.iter().map(|order| order.worst_cost().0).fold(0.0, f64::max));
-        let spend = self.max_spend.unwrap_or(spend);
-        output::tell(&prospect(&choices[0]));
-        place(question, &mut choices[0]);
+    ) -> Result<Choices> {
+        let mut choices = Choices::under(self.max_spend, session, self.limit.orders(question)?)?;
+        let Choices { orders, spend } = &mut choices;
+        output::tell(&orders[0].prospect());
+        place(question, &mut orders[0]);
         if session.creates_nodes() {
-            let others = choices[1..]
+            let others = orders[1..]
                 .iter()
                 .map(|order| format!(" If there is no room: {}.", order.configuration));
             output::tell(&format!(
                 "Cap:    {spend}; the run is cut off after {}.{}",
-                choices[0].limit,
+                orders[0].limit,
                 others.collect::<String>()
             ));
         }
-        cloud::announce(session, &question.job, &choices)?;
-        self.consent.ask(&format!("Run it on {backend}?")).map(|()| (choices, spend))
+        cloud::announce(session, &question.job, orders)?;
+        self.consent.ask(&format!("Run it on {backend}?")).map(|()| choices)
     }
 
     /// `None` if the run is left to go on alone.
@@ -159,7 +112,7 @@ impl Args {
             place(&question, &mut order);
             output::tell(&format!(
                 "{} This would run on {backend}, in a fresh copy of the job's files:",
-                prospect(&order)
+                order.prospect()
             ));
             return output::print_script(&session.script(&order)?);
         }
@@ -168,8 +121,8 @@ impl Args {
             if self.again { Vec::new() } else { own_runs(&session, &mut store, &question)? };
         let task = match running.into_iter().next() {
             None => {
-                let (choices, spend) = self.agree(&session, &question, backend)?;
-                start(&question, &session, &mut store, choices, spend)
+                let choices = self.agree(&session, &question, backend)?;
+                choices.start(&session, &mut store, |next| place(&question, next))
             }
             Some(task) => {
                 output::tell(

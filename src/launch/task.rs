@@ -138,6 +138,15 @@ impl Order {
         }
     }
 
+    /// A sentence on what a full run should take.
+    pub fn prospect(&self) -> String {
+        let forecast = self.forecast.map_or(String::new(), |[low, centre, high]| {
+            let cost = self.tariff.map(|tariff| format!(" and cost {}", tariff.cost(centre)));
+            format!(", should take {centre} ({low}-{high}){}", cost.unwrap_or_default())
+        });
+        format!("The pick, {}{forecast}.", self.configuration)
+    }
+
     /// The longest that the run itself may take.
     pub fn span(&self) -> Seconds {
         self.preparation + self.limit

@@ -14,7 +14,7 @@ pub mod progress;
 pub mod question;
 pub mod reasons;
 pub mod run_records;
+pub mod shortfall;
 pub mod stored_jobs;
-pub mod telling_run;
 pub mod values;
 pub mod workspace;

@@ -9,6 +9,7 @@ use crate::advice::{Advisor, Evidence, Knowledge};
 use crate::catalog::{Catalog, LOCAL};
 use crate::error::{Error, Result};
 use crate::job::{BackendName, Fingerprint, Job};
+use crate::launch::full_run::History;
 use crate::model::{Experience, Model, Past};
 use crate::runs::{self, CsvOptions, Run, Store};
 use crate::space::Space;
@@ -255,6 +256,20 @@ impl QuestionArgs {
 impl Question {
     pub fn folder(&self) -> &Path {
         self.file.as_ref().map_or(Path::new("."), JobFile::folder)
+    }
+
+    pub fn history(&self) -> History<'_> {
+        History {
+            job: &self.job,
+            catalog: &self.catalog,
+            runs: &self.runs,
+            evidence: &self.evidence,
+        }
+    }
+
+    /// Whether the job was another when it had this digest.
+    pub fn has_changed_since(&self, then: &Fingerprint) -> bool {
+        self.today.as_ref().is_some_and(|today| today.change_since(then).is_some())
     }
 
     /// Takes in the runs that have been stored since.

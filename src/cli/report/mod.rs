@@ -3,13 +3,14 @@ mod file;
 use crate::cli::budget::{BudgetArgs, lateness, require_on_time};
 use crate::cli::common::output::{FormatArg, count};
 use crate::cli::common::question::QuestionArgs;
+use crate::cli::common::reasons;
 use crate::cli::common::workspace::PLAN_FILE;
-use crate::cli::common::{reasons, telling_run};
 use crate::cli::pool;
 use crate::cli::pool::PoolArgs;
 use crate::cli::profile;
 use crate::cli::recommend::{self, Answer};
 use crate::error::{Error, Result};
+use crate::launch::full_run;
 use crate::profile::Profile;
 use crate::report::{JobReport, Measured, ProfileReport, Table, budget_page, pool_page};
 use file::FileArgs;
@@ -147,7 +148,7 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
     let limits = shortfall.iter().map(|error| ("Limits", error.to_string()));
     let pick = answer.shown().first().filter(|row| row.is_within_limits);
     let pick = pick.map(|row| &candidates[row.candidate].configuration);
-    let telling = telling_run::profile(&question, pick);
+    let telling = full_run::telling_profile(question.history(), pick);
     let report = JobReport {
         name: answer.name(),
         summary: match ranked {
