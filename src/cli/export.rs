@@ -1,9 +1,11 @@
 use crate::cli::common::cloud::CloudArgs;
-use crate::cli::common::output;
+use crate::cli::common::draft::{Draft, check_outputs};
+use crate::cli::common::output::{self, Format};
 use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
 use crate::cli::common::question::QuestionArgs;
 use crate::cli::common::reasons;
+use crate::cli::common::workspace::JOB_FILE;
 use crate::cli::pool::export::PoolExport;
 use crate::error::{Error, Result};
 use crate::job::BackendName;
@@ -54,11 +56,11 @@ pub struct Args {
     /// The tool to write for; they are listed below
     #[arg(value_enum, ignore_case = true, hide_possible_values = true)]
     target: Target,
-    /// The new folder for `tofu`, or for a pool on Slurm [default: mpick-cluster]
-    #[arg(long, short, value_name = "FOLDER")]
+    /// The file to write; for `tofu` or a pool on Slurm, a new folder [default: stdout, mpick-cluster]
+    #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
     /// Write a pool in place of the pick: what `mpick pool --format json` printed
-    #[arg(long, value_name = "FILE", conflicts_with = "why")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["why", "time_limit", "no_place"])]
     pool: Option<PathBuf>,
     /// The subnet of a ParallelCluster
     #[arg(long, value_name = "ID")]
@@ -74,7 +76,49 @@ pub struct Args {
 }
 
 impl Args {
+    fn refuse_idle_flags(&self) -> Result<()> {
+        let is_cluster = match self.target {
+            Target::Sbatch => self.pool.is_some(),
+            Target::Tofu => true,
+            _ => false,
+        };
+        let is_open_to_ssh =
+            is_cluster || matches!(self.target, Target::Parallelcluster | Target::Heat);
+        let flags = [
+            (
+                self.question.output.format != Format::Table && self.question.why.is_none(),
+                "an export is in its tool's own format; drop --format, which is for --why",
+            ),
+            (
+                self.subnet.is_some() && !matches!(self.target, Target::Parallelcluster),
+                "only `parallelcluster` takes --subnet",
+            ),
+            (
+                self.cloud.no_lifetime && !is_cluster,
+                "only `tofu` and a pool on Slurm take --no-lifetime",
+            ),
+            (
+                !self.cloud.ranges.allow_from.is_empty() && !is_open_to_ssh,
+                "only `tofu`, `parallelcluster`, `heat` and a pool take --allow-from",
+            ),
+        ];
+        flags
+            .iter()
+            .find(|(is_idle, _)| *is_idle)
+            .map_or(Ok(()), |(_, cause)| Err(Error::bad_input(*cause)))
+    }
+
+    fn deliver(&self, text: &str) -> Result<()> {
+        let Some(path) = &self.output else { return output::print_script(text) };
+        let job = self.question.job.job.clone().unwrap_or(JOB_FILE.into());
+        check_outputs(self.pool.iter().chain([&job]), [path].into_iter())?;
+        Draft::of(path)?.finish(text)?;
+        output::tell(&format!("Wrote {}.", path.display()));
+        Ok(())
+    }
+
     pub fn run(self) -> Result<()> {
+        self.refuse_idle_flags()?;
         if let Some(path) = &self.pool {
             let question = self.question.load(|job| self.cloud.apply(job))?;
             let pool = PoolExport::new(path, &question)?;
@@ -82,7 +126,9 @@ impl Args {
                 Target::Sbatch => {
                     pool.write_for_slurm(&self.output.unwrap_or(EXPORT_FOLDER.into()))
                 }
-                Target::Parallelcluster => pool.print_for_parallelcluster(self.subnet),
+                Target::Parallelcluster => {
+                    self.deliver(&pool.for_parallelcluster(self.subnet.clone())?)
+                }
                 _ => Err(Error::bad_input("a pool is exported for `slurm` or `parallelcluster`")),
             };
         }
@@ -93,16 +139,11 @@ impl Args {
             Target::Tofu => (BackendName::Cloud, None),
             Target::Parallelcluster => (
                 BackendName::Cloud,
-                Some(ExportFormat::ParallelCluster { subnet: self.subnet, pool: None }),
+                Some(ExportFormat::ParallelCluster { subnet: self.subnet.clone(), pool: None }),
             ),
             Target::Skypilot => (BackendName::Cloud, Some(ExportFormat::SkyPilot)),
             Target::Heat => (BackendName::Cloud, Some(ExportFormat::Heat)),
         };
-        if self.output.is_some() && !matches!(self.target, Target::Tofu) {
-            return Err(Error::bad_input(
-                "only `tofu` takes --output; the others are printed, so use >",
-            ));
-        }
         let question = self.question.load(|job| {
             self.cloud.apply(job);
             self.placing.apply(job);
@@ -121,13 +162,14 @@ impl Args {
         }
         let session = Session::new(&question.job, &question.catalog, question.folder(), backend)?;
         let mut order = self.limit.order(&question)?;
+        output::tell(&order.prospect());
         // ParallelCluster runs no job, and a map may not fit in Heat's user data.
         if !matches!(self.target, Target::Parallelcluster | Target::Heat) {
             place(&question, &mut order);
         }
         if !matches!(self.target, Target::Tofu) {
             let format = format.unwrap_or(ExportFormat::Shell(backend));
-            return output::print_script(&session.export(&order, &format)?);
+            return self.deliver(&session.export(&order, &format)?);
         }
         let folder = self.output.unwrap_or_else(|| EXPORT_FOLDER.into());
         session.export_cluster(&order, &folder)?;

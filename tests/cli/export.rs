@@ -1,4 +1,4 @@
-use crate::sandbox::{JOB, Sandbox};
+use crate::sandbox::{JOB, Sandbox, usual_runs};
 use std::process::Command;
 
 fn export(rest: &str, arguments: &str) -> String {
@@ -90,4 +90,53 @@ fn names_and_levels_stay_text_in_every_script() {
     assert!(!sandbox.path("owned").exists());
     sandbox.write("mpick.toml", &format!("{JOB}slurm.types.a.partition = 'x $(id)'"));
     sandbox.refuses("export sbatch", 2, "line 3: this is not the name of a partition");
+}
+
+fn timed_job(rest: &str) -> Sandbox {
+    let sandbox = Sandbox::with_job(rest);
+    sandbox.write("runs.csv", &usual_runs());
+    sandbox.text("import runs.csv");
+    sandbox
+}
+
+#[test]
+fn a_batch_script_names_its_pick_and_says_when_nothing_ties_it_to_that_type() {
+    let (sandbox, export) = (timed_job(""), "export sbatch --types fast.c32m2 --nodes 2");
+    let told = sandbox.refuses(&format!("{export} --output job.sh"), 0, "This names no partition");
+    let script = String::from_utf8(sandbox.read("job.sh")).unwrap();
+    assert!(told.stdout.is_empty() && script == sandbox.text(export));
+    assert!(script.starts_with("#!/bin/bash\n# The pick, 2 x fast.c32m2 (64 ranks), should take"));
+    assert_has(&script, &[" and cost $", "submit it to one with fast.c32m2 nodes"]);
+    for tie in ["types.'fast.c32m2'.constraint = 'fast'", "options = ['--partition=fast']"] {
+        assert!(!timed_job(&format!("slurm.{tie}")).text(export).contains("names no"));
+    }
+    sandbox.refuses(&format!("{export} --output mpick.toml"), 2, "one of the inputs");
+}
+
+#[test]
+fn when_nothing_fits_the_miss_is_given_with_the_backend_that_narrowed_the_search() {
+    let sandbox = timed_job("");
+    let miss = "nothing fits the deadline of 10s. The nearest miss is ";
+    sandbox.refuses("export sbatch --deadline 10s", 3, &format!("error: {miss}"));
+    let submit = "submit --dry-run --deadline 10s";
+    sandbox.refuses(submit, 3, &format!("on the backend local, {miss}1 x local"));
+    sandbox.refuses(submit, 3, "only this machine is searched");
+}
+
+#[test]
+fn a_flag_that_would_do_nothing_is_refused() {
+    let sandbox = Sandbox::with_job("");
+    sandbox.write("pool.json", include_str!("../fixtures/pool-1.json"));
+    for (arguments, flag) in [
+        ("sbatch --format json", "--format"),
+        ("heat --subnet subnet-1", "--subnet"),
+        ("sbatch --no-lifetime", "--no-lifetime"),
+        ("skypilot --allow-from 203.0.113.7", "--allow-from"),
+        ("slurm --pool pool.json --time-limit 1h", "--time-limit"),
+        ("slurm --pool pool.json --no-place", "--no-place"),
+    ] {
+        sandbox.refuses(&format!("export {arguments}"), 2, flag);
+    }
+    sandbox.text("export pcluster --pool pool.json --output pool.yaml");
+    assert_has(str::from_utf8(&sandbox.read("pool.yaml")).unwrap(), &["MinCount: 1"]);
 }

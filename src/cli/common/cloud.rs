@@ -15,10 +15,10 @@ pub struct AllowFromArg {
 #[derive(clap::Args)]
 pub struct CloudArgs {
     #[command(flatten)]
-    ranges: AllowFromArg,
+    pub ranges: AllowFromArg,
     /// Give cloud nodes no time at which they end themselves; they bill until they are removed
     #[arg(long)]
-    no_lifetime: bool,
+    pub no_lifetime: bool,
 }
 
 impl CloudArgs {

@@ -22,7 +22,7 @@ const MOST_OTHER_JOBS: usize = 12;
 #[derive(Default, clap::Args)]
 pub struct QuestionArgs {
     #[command(flatten)]
-    job: JobArg,
+    pub job: JobArg,
     /// Use a built-in job and its published timings: cmaq
     #[arg(value_name = "NAME", hide_possible_values = true)]
     #[arg(long, value_enum, ignore_case = true, conflicts_with_all = ["job", "runs", "workload"])]

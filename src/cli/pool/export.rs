@@ -83,9 +83,9 @@ impl<'a> PoolExport<'a> {
         Ok(Self { plan, kind, session, order })
     }
 
-    pub fn print_for_parallelcluster(self, subnet: Option<String>) -> Result<()> {
+    pub fn for_parallelcluster(self, subnet: Option<String>) -> Result<String> {
         let format = ExportFormat::ParallelCluster { subnet, pool: Some(self.plan) };
-        output::print_script(&self.session.export(&self.order, &format)?)
+        self.session.export(&self.order, &format)
     }
 
     pub fn write_for_slurm(self, folder: &Path) -> Result<()> {

@@ -24,6 +24,31 @@ pub fn preparation(script: &Script) -> String {
     }
 }
 
+/// For a batch script that nothing ties to the pick's type.
+fn missing_queue(script: &Script, backend: BackendName) -> Option<String> {
+    let execution = &script.job.execution;
+    let (scheduler, word, flags) = match backend {
+        BackendName::Slurm => {
+            (&execution.slurm, "partition", &["-p", "--partition", "-C", "--constraint"][..])
+        }
+        BackendName::Pbs => (&execution.pbs, "queue", &["-q"][..]),
+        _ => return None,
+    };
+    let (queue, kind) = (scheduler.queue_of(script.kind), &script.kind.name);
+    let is_in_options =
+        scheduler.options.iter().any(|own| flags.iter().any(|flag| own.starts_with(flag)));
+    (queue.partition.or(queue.constraint).is_none() && !is_in_options).then(|| {
+        format!("This names no {word}: submit it to one with {kind} nodes, or set `types` under [{backend}].")
+    })
+}
+
+/// Comments, which may come before a scheduler's directives.
+fn header(script: &Script, backend: BackendName) -> String {
+    let note = missing_queue(script, backend).inspect(|note| log::info!("{note}"));
+    let lines = [script.order.prospect()].into_iter().chain(note);
+    lines.map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect()
+}
+
 pub fn text(script: &Script, backend: BackendName) -> String {
     let nodes = script.order.configuration.nodes;
     let (site, hosts) = match Site::new(backend, script.job, script.kind, nodes, "") {
@@ -42,7 +67,7 @@ pub fn text(script: &Script, backend: BackendName) -> String {
     };
     format!(
         "{}{}\n{hostfile}{}{}{}\n",
-        script.opening(&site, &super::plain_name(script)),
+        script.opening(&header(script, backend), &site, &super::plain_name(script)),
         script.environment(),
         preparation(script),
         script.trial_of_map(&hosts, IN_AN_EXPORT),

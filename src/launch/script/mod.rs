@@ -62,12 +62,11 @@ impl Script<'_> {
     }
 
     /// `setup` may use bash's `source` or `module`, which is a bash function.
-    pub fn opening(&self, site: &Site, name: &str) -> String {
+    pub fn opening(&self, comments: &str, site: &Site, name: &str) -> String {
         let start =
             matches!(site, Site::Pbs(_)).then(|| "cd \"$PBS_O_WORKDIR\" || exit 1".to_owned());
-        let lines =
-            ["#!/bin/bash".to_owned()].into_iter().chain(self.directives(site, name)).chain(start);
-        lines.map(|line| line + "\n").collect()
+        let lines = self.directives(site, name).into_iter().chain(start);
+        lines.fold(format!("#!/bin/bash\n{comments}"), |text, line| text + &line + "\n")
     }
 
     fn variables(&self) -> String {
@@ -186,7 +185,7 @@ impl Script<'_> {
                 .then(|| format!("[ \"$status\" -ne 0 ] || {}", node_command("dismiss"))),
             _ => Some(line.to_owned()),
         });
-        lines.fold(self.opening(site, token), |text, line| text + &line + "\n")
+        lines.fold(self.opening("", site, token), |text, line| text + &line + "\n")
     }
 
     /// The same run from its checkpoint, which `prepare` could spoil.
