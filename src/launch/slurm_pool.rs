@@ -20,7 +20,9 @@ use std::fs::{File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
+const LONGEST_LOOK: Duration = Duration::from_secs(60);
 const RECORD: &str = "node.json";
 /// Each OpenTofu takes about a GiB of the controller's memory.
 const AT_ONCE: u32 = 8;
@@ -44,6 +46,17 @@ fn scontrol(words: &[&str]) -> Result<String> {
 /// The names in a Slurm host list, in one order for all hooks, so that no two wait for each other.
 fn names(list: &str) -> Result<BTreeSet<String>> {
     Ok(scontrol(&["show", "hostnames", list])?.lines().map(str::to_owned).collect())
+}
+
+/// An `mpick status` holds every cluster while it looks.
+fn await_claims(store: &Store, name: &str) -> Result<()> {
+    let deadline = Instant::now() + LONGEST_LOOK;
+    for cluster in Cluster::open(store, Some(name))? {
+        while Cluster::claim(store, &cluster.id)?.is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_secs(1));
+        }
+    }
+    Ok(())
 }
 
 impl SlurmPool {
@@ -203,6 +216,7 @@ impl SlurmPool {
     pub fn suspend(&self, list: &str) -> Result<()> {
         self.for_each(Vec::from_iter(names(list)?), |store, name| {
             let (_lock, mut problems) = (self.lock(&name)?, Vec::new());
+            await_claims(store, &name)?;
             let removed = remove_idle(store, Some(&name), &mut problems).map(drop);
             Cluster::release_all_of(store, &name);
             problems.into_iter().map(Err).fold(removed, Error::both)
