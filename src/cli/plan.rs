@@ -220,6 +220,23 @@ pub fn text(plan: &Plan, question: &Question, space: &Space) -> String {
     )
 }
 
+/// With `steps`, the seconds that are filled in may be a short probe's own.
+fn print_runs_to_fill_in(probes: &[ProbeRecord], job: &Job) -> Result<()> {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        steps: Option<u32>,
+        #[serde(flatten)]
+        probe: &'a ProbeRecord<'a>,
+    }
+    let short = job.execution.steps.filter(|steps| !steps.stop && steps.share() < 1.0);
+    let rows = probes.iter().map(|probe| Row { steps: short.map(|own| own.probe.get()), probe });
+    output::print_csv(
+        &["instance_type", "nodes", "ranks", "seconds", "status"],
+        &Vec::from_iter(rows),
+    )
+}
+
 impl Args {
     pub fn run(mut self) -> Result<()> {
         self.question.may_be_new = true;
@@ -236,11 +253,7 @@ impl Args {
         crate::cli::common::old_prices::warn_in(self.question.output.format, planned);
         match self.question.output.format {
             Format::Table => output::print(&text(&plan, &question, &space)),
-            // The empty columns make it a runs file to fill in.
-            Format::Csv => output::print_csv(
-                &["instance_type", "nodes", "ranks", "seconds", "status"],
-                &probes,
-            ),
+            Format::Csv => print_runs_to_fill_in(&probes, &question.job),
             Format::Json => output::print_json(&Answer {
                 probes,
                 worth_probing: plan.is_worth_probing(),
