@@ -79,6 +79,11 @@ fn pbs_gives_the_time_used_and_not_the_time_asked_for() {
         ["md", 1, 8, 5.0, "failed"]
     ]);
     assert_eq!(read(&log, "--type c7a.4xlarge"), expected);
+    let sandbox = Sandbox::empty();
+    for time in ["inf", "NaN", "1e308:00:00", "1e30:00:00"] {
+        sandbox.write("log", &end(49, &format!("Exit_status=0 resources_used.walltime={time}")));
+        sandbox.refuses("import log --type c7a.4xlarge", 2, "log: line 1: ");
+    }
 }
 
 #[test]
@@ -258,4 +263,12 @@ fn old_line_ends_and_pasted_spaces_change_nothing() {
 fn steps_may_be_quoted_or_have_an_exponent() {
     let sandbox = with_steps("full = 1e6\nprobe = '1000'\nwarm_up = '10'");
     assert_eq!(timed(&sandbox, &sample("lammps.log"), HPC6A).0, 50_500.0);
+}
+
+#[test]
+fn a_plan_of_short_probes_is_filled_in_with_their_own_seconds() {
+    let sandbox = with_steps("full = 50000\nprobe = 500");
+    let plan = sandbox.text("plan --types c5.large --nodes 1 --format csv");
+    sandbox.write("plan.csv", &plan.replace(",,,500,", ",12,,500,"));
+    assert_eq!(timed(&sandbox, "plan.csv", "").0, 1200.0);
 }

@@ -7,6 +7,7 @@ mod trace;
 
 pub use trace::{Trace, TraceJob};
 
+use super::time_column::LONGEST;
 use super::{Failure, Run, Status};
 use crate::catalog::{Catalog, InstanceType};
 use crate::configuration::{Configuration, MOST_NODES, MOST_RANKS};
@@ -17,6 +18,7 @@ use std::path::Path;
 use std::sync::mpsc;
 
 const BATCH: usize = 1024;
+const MOST_JSON_MIB: u64 = 64;
 
 /// One job.
 #[derive(Debug, Default)]
@@ -74,6 +76,9 @@ fn run(
     if !(1..=MOST_NODES).contains(&record.nodes) || !(record.nodes..=MOST_RANKS).contains(&ranks) {
         return Err(format!("{ranks} ranks on {} nodes cannot be right", record.nodes));
     }
+    if record.seconds.is_nan() || record.seconds > LONGEST.0 {
+        return Err("its time cannot be right; mend or delete the line".to_owned());
+    }
     let seconds = Some(Seconds(record.seconds)).filter(|seconds| seconds.0 > 0.0);
     Ok(Run {
         app: record.app,
@@ -109,7 +114,7 @@ impl Accounting {
 
     fn records(self, path: &Path, sink: Sink) -> Result<()> {
         let outcome = match self {
-            Self::HpcAdvisor => hpc_advisor::read(&text_file::read(path, 64)?, sink),
+            Self::HpcAdvisor => hpc_advisor::read(&text_file::read(path, MOST_JSON_MIB)?, sink),
             Self::Pbs => text_file::with_lines(path, |lines| pbs::read(lines, sink))?,
             Self::Sacct => text_file::with_lines(path, |lines| sacct::read(lines, sink))?,
         };

@@ -47,7 +47,8 @@ fn job(line: u64, id: &str, message: &str) -> Result<Record, String> {
     let count = |key: &str| value(key)?.parse().ok();
     let cpus = count("Resource_List.ncpus");
     let time = |text: &str| {
-        text.parse()
+        text.parse::<u32>()
+            .map(f64::from)
             .or_else(|_| Seconds::from_clock(text, Some(Seconds::MINUTE)).map(|time| time.0))
     };
     let Some(used) = value("resources_used.walltime") else {
