@@ -98,3 +98,23 @@ fn a_store_of_format_1_opens_whole() {
     assert!(sandbox.text("recommend --store s.db").contains("measured"));
     assert_eq!(sandbox.json("import runs.csv --store s.db")["added"], 0);
 }
+
+#[test]
+fn a_store_of_format_3_opens_whole() {
+    let sandbox = Sandbox::empty();
+    std::fs::write(sandbox.path("s.db"), include_bytes!("../fixtures/store-3-runs.sqlite"))
+        .unwrap();
+    sandbox.write("mpick.toml", include_str!("../fixtures/store-3-runs.toml"));
+    let then: serde_json::Value =
+        serde_json::from_str(include_str!("../fixtures/store-3-runs.json")).unwrap();
+    let now = sandbox.list("runs --store s.db", "runs");
+    assert_eq!(now.len(), 4);
+    for (place, run) in now.iter().enumerate() {
+        for (field, value) in then["runs"][place].as_object().unwrap() {
+            assert_eq!(&run[field], value, "{field}");
+        }
+        assert!(run.get("changed").is_none());
+    }
+    sandbox.write("log", include_str!("../samples/lammps.log"));
+    assert_eq!(sandbox.json("import log --type hpc6a.48xlarge --store s.db")["added"], 0);
+}
