@@ -9,7 +9,7 @@ use crate::profile::{Profile, Record, World};
 use crate::runs::import::{Importer, Source};
 use crate::runs::{self, CsvOptions, Run, Status, Trace};
 use crate::sheet::{DecimalMark, Sheet};
-use crate::tune::overlap::{Context, Language, analyse};
+use crate::tune::overlap::{Context, Language, STACK_BYTES, analyse};
 use crate::tune::vms::read::{hosts, requests, running};
 use crate::tune::{ranks, vms};
 use crate::units::{Dollars, Gib, Seconds};
@@ -246,11 +246,15 @@ fn sources(samples: &str, language: Language) {
         (name.ends_with("common.h"))
             .then(|| (name.to_owned(), include_str!("../../tests/overlap/common.h").to_owned()))
     };
-    fuzz(&files(samples), |input| {
-        let (text, mut context) = (input.text(), Context::new(true));
-        context.add(&text);
-        !analyse("source", &text, language, &common, &context).findings.is_empty()
-    });
+    let work = || {
+        fuzz(&files(samples), |input| {
+            let (text, mut context) = (input.text(), Context::new(true));
+            context.add(&text);
+            !analyse("source", &text, language, &common, &context).findings.is_empty()
+        })
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap());
 }
 
 #[test]

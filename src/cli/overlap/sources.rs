@@ -2,13 +2,12 @@
 
 use crate::cli::common::output::{self, count};
 use crate::error::{Error, Result};
-use crate::tune::overlap::{Analysis, Context, Language, analyse, diff};
+use crate::tune::overlap::{Analysis, Context, Language, STACK_BYTES, analyse, diff};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 const MOST_MIB: u64 = 16;
-const STACK_BYTES: usize = 256 << 20;
 
 pub struct Source {
     pub path: PathBuf,

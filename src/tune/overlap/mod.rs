@@ -22,6 +22,9 @@ use calls::Signature;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// What a thread that calls `analyse` needs for the deepest source.
+pub const STACK_BYTES: usize = 256 << 20;
+
 /// With these, a program can tell in which order messages were sent or matched.
 const ORDER_HAZARDS: [&str; 10] = [
     "MPI_ANY_SOURCE",
