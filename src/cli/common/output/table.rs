@@ -10,7 +10,7 @@ const LEAST_NOTES_WIDTH: usize = 8;
 fn longest_word(table: &Table, column: usize) -> usize {
     let cells = table.column_cells_with_header_iter(column).flatten().map(Cell::content);
     let longest = |text: String| text.split(' ').map(|word| word.chars().count()).max();
-    cells.filter_map(longest).max().unwrap_or(0)
+    cells.filter_map(longest).fold(1, usize::max)
 }
 
 /// The last column gives way if that is enough. Else those do that have the most to give between
@@ -44,8 +44,9 @@ pub fn table<H: AsRef<str>>(headings: &[H], rows: impl IntoIterator<Item = Vec<S
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
+    // An empty column is drawn one wide.
     let widths: Vec<usize> =
-        table.column_max_content_widths().into_iter().map(usize::from).collect();
+        table.column_max_content_widths().into_iter().map(|own| own.max(1).into()).collect();
     let room = LINE_WIDTH.saturating_sub(usize::from(GAP) * widths.len().saturating_sub(1));
     if widths.iter().sum::<usize>() > room {
         let fixed = |width| ColumnConstraint::Absolute(Width::Fixed(width as u16 + GAP));
