@@ -14,8 +14,8 @@ use crate::units::{Dollars, Seconds};
 use serde_json::json;
 use std::path::PathBuf;
 
-const NEXT: &str = "Add `--format json > pool.json`, and `mpick export slurm --pool pool.json` sets it up. \
-                    `mpick report pool` draws it.";
+const NEXT: &str = "`mpick report pool` draws it. To set it up, add `--format json > pool.json`, and run \
+                    `mpick export slurm --pool pool.json --allow-from RANGE`.";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Billing {
