@@ -42,7 +42,7 @@ pub fn short_trace(study: &Study) -> Option<String> {
     let days_to_pay = (share * term.length().0 / Seconds::DAY.0).ceil() as usize;
     (study.days.len() < days_to_pay).then(|| {
         format!(
-            "the trace covers {}, and its commitments pay only if demand lasts {days_to_pay} or more. \
+            "the trace covers {}, and its commitments pay only if demand lasts {days_to_pay} days. \
              Give a longer trace, or see the pool without them with --term none",
             count(study.days.len(), "day")
         )
