@@ -64,7 +64,7 @@ proptest! {
                 prop_assert!(row.basis != Basis::Measured || row.runs > 0);
             }
             prop_assert!(rows.iter().map(|row| row.chance_best).sum::<f32>() < 1.02);
-            prop_assert!(advisor.effects(&ranking).iter().all(|effect| effect.ratio.is_finite()));
+            prop_assert!(advisor.effects().iter().all(|effect| effect.ratio.is_finite()));
         }
     }
 

@@ -1,10 +1,12 @@
 //! The time model, conditioned on a job's runs and applied to its candidates.
 
-use super::evidence::{Evidence, Tried, point_of};
+use super::evidence::{Evidence, point_of};
 use super::measured::{Measured, OddTiming, Verdict};
-use super::objective::{self, Line};
+use super::objective::{self, Line, Means};
 use super::outlook::{Basis, Forecast, Outlook};
 use super::risk::Risk;
+use super::span::Span;
+use super::tried::Tried;
 use crate::job::Job;
 use crate::model::{
     Belief, Effort, Marginal, Model, Past, Point, Prior, Ranker, average, normal_below,
@@ -18,12 +20,12 @@ use wide::f32x8;
 
 /// What a certain failure adds to a score.
 const FAILURE_PRICE: f32 = 1.0;
-/// How far in log cores beyond the runs a forecast is still called predicted.
-const PREDICTED_REACH: f32 = 0.3;
 /// With no run to give times a level, scores take a run to be too long for boot time to matter.
 const LONG_RUN: f32 = 10.0;
-const FULL_EFFORT: Effort = Effort { guesses: 8192, draws: 256 };
-/// A large search keeps fewer draws, down to the least, so that it takes about this many values.
+const FULL_EFFORT: Effort = Effort { guesses: 8192, draws: 128 };
+/// With no timings to weigh, the time goes to this many times the draws instead. A large search
+/// then keeps fewer, down to the least, so that it takes about `MOST_VALUES`.
+const BLIND_DRAWS: usize = 8;
 const MOST_VALUES: usize = 600_000;
 const LEAST_DRAWS: usize = 64;
 /// The share of a forecast's standard deviation that counts against it. Among thousands of
@@ -62,6 +64,8 @@ pub struct Advisor<'a> {
     pub(super) risk: Risk<'a>,
     pub(super) measured: Vec<Option<Measured>>,
     pub odd: Vec<OddTiming<'a>>,
+    /// What the best measured candidate takes, which a forecast may exceed only at a price.
+    best_run: Option<Means>,
     /// The candidates as they were before profiles measured the job's memory, from which the first
     /// round was chosen. They are rarely needed.
     pub first_candidates: Option<Box<dyn Fn() -> Vec<Candidate<'a>> + Sync + 'a>>,
@@ -77,11 +81,16 @@ impl<'a> Advisor<'a> {
     ) -> Self {
         let points: Vec<Point> =
             candidates.iter().map(|c| point_of(job, &c.configuration, c.kind)).collect();
-        let prior = Prior::new(knowledge.past, points.iter());
+        // Once there are timings, the job's scale is theirs, so that no forecast depends on the search.
+        let timed: Vec<&Point> = evidence.timed().map(|tried| &tried.point).collect();
+        let around = if timed.is_empty() { points.iter().collect() } else { timed };
+        let prior = Prior::new(knowledge.past, around.into_iter());
         let Verdict { belief, measured, odd } = Verdict::new(evidence, |observed| {
-            // With no timings to weigh, the time goes to more draws instead.
-            let wanted = knowledge.effort.draws * if observed.is_empty() { 4 } else { 1 };
-            let draws = wanted.min((MOST_VALUES / candidates.len()).max(LEAST_DRAWS));
+            let affordable = (MOST_VALUES / candidates.len()).max(LEAST_DRAWS);
+            let draws = match observed {
+                [] => (BLIND_DRAWS * knowledge.effort.draws).min(affordable),
+                _ => knowledge.effort.draws,
+            };
             Belief::new(
                 &prior,
                 observed,
@@ -96,7 +105,7 @@ impl<'a> Advisor<'a> {
             .map(|own| (own.map(|own| own.0), own.and_then(|own| own.1)))
             .unzip();
         let risk = Risk::new(&evidence.tried);
-        Self {
+        let mut advisor = Self {
             job,
             candidates,
             evidence,
@@ -107,8 +116,13 @@ impl<'a> Advisor<'a> {
             risk,
             measured,
             odd,
+            best_run: None,
             first_candidates: None,
-        }
+        };
+        let best_run = advisor.incumbent().and_then(|(i, _)| Some((i, advisor.measured[i]?)));
+        advisor.best_run = best_run
+            .map(|(i, own)| Means::of(job.goal.objective, &candidates[i], own.forecast.centre));
+        advisor
     }
 
     pub fn has_timings(&self) -> bool {
@@ -137,7 +151,16 @@ impl<'a> Advisor<'a> {
     pub(super) fn line(&self, i: usize, log_time: f32) -> Line {
         let level = if self.has_timings() { 0.0 } else { LONG_RUN };
         let line = Line::near(self.job.goal.objective, &self.candidates[i], log_time + level);
-        Line { offset: line.offset + line.slope * level + FAILURE_PRICE * self.risk_of(i), ..line }
+        Line { offset: line.offset + line.slope * level + self.handicap(i, log_time), ..line }
+    }
+
+    /// What counts against a candidate beside the objective: its risk and, until it has been
+    /// measured, its extravagance.
+    fn handicap(&self, i: usize, log_time: f32) -> f32 {
+        let extravagance = self.best_run.filter(|_| self.measured[i].is_none()).map(|best| {
+            Means::of(self.job.goal.objective, &self.candidates[i], log_time).over(best)
+        });
+        FAILURE_PRICE * self.risk_of(i) + extravagance.unwrap_or(0.0)
     }
 
     /// The log of the ratio by which a run of this length is over the deadline or the budget.
@@ -158,7 +181,7 @@ impl<'a> Advisor<'a> {
 
     fn score(&self, i: usize, forecast: &Forecast) -> f32 {
         objective::score(self.job.goal.objective, &self.candidates[i], forecast.centre)
-            + FAILURE_PRICE * self.risk_of(i)
+            + self.handicap(i, forecast.centre)
     }
 
     /// The best score among measured candidates within the limits.
@@ -181,15 +204,6 @@ impl<'a> Advisor<'a> {
             (spread * slope * (to_beat * normal_below(z) + normal_density(z))).fast_max(f32x8::ZERO)
         });
         average(gains) * (1.0 - self.risk_of(i))
-    }
-
-    /// The log cores between which forecasts are not extrapolations.
-    fn measured_span(&self) -> std::ops::RangeInclusive<f32> {
-        let finished =
-            self.evidence.tried.iter().filter(|t| t.is_current() && !t.seconds.is_empty());
-        let cores = || finished.clone().map(|tried| tried.point.scale.cores);
-        cores().fold(f32::MAX, f32::min) - PREDICTED_REACH
-            ..=cores().fold(f32::MIN, f32::max) + PREDICTED_REACH
     }
 
     pub(super) fn for_each_candidate<T: Send>(
@@ -217,7 +231,7 @@ impl<'a> Advisor<'a> {
     }
 
     fn outlooks_against(&self, best: Option<f32>) -> Vec<Outlook> {
-        let span = self.measured_span();
+        let span = Span::of(self.evidence);
         self.for_each_candidate(|i| {
             let (point, mut improvement) = (&self.points[i], 0.0);
             let (forecast, basis) = if let Some(Measured { forecast, .. }) = self.measured[i] {
@@ -232,8 +246,7 @@ impl<'a> Advisor<'a> {
                     improvement = self.improvement(i, &marginal, &forecast, best);
                 }
                 let cut_off = self.tried[i].and_then(|tried| tried.cut_off);
-                let is_within = span.contains(&point.scale.cores);
-                let basis = if is_within { Basis::Predicted } else { Basis::Extrapolated };
+                let basis = if span.holds(point) { Basis::Predicted } else { Basis::Extrapolated };
                 (cut_off.map_or(forecast, |bound| forecast.at_least(bound)), basis)
             };
             let (score, overrun) = (self.score(i, &forecast), self.overrun(i, forecast.high));

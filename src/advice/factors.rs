@@ -39,14 +39,14 @@ pub struct Factor {
 }
 
 impl Trait {
-    fn value(self, point: &Point) -> f32 {
+    pub fn value(self, point: &Point) -> f32 {
         match self {
             Self::NodeSize => point.size - point.fill,
             Self::MemoryPerCore => point.roominess + point.fill,
             Self::Processor => point.speed,
             Self::Fabric => f32::from(point.has_fabric),
             Self::Architecture => f32::from(point.is_arm),
-            Self::Bandwidth => point.bandwidth,
+            Self::Bandwidth => point.bandwidth + point.fill,
             Self::Fill => point.fill + point.sharing,
             Self::Own(factor) => point.levels[factor],
         }
@@ -109,5 +109,12 @@ impl Factor {
 
     pub fn is_high(&self, point: &Point) -> bool {
         self.of.value(point) > self.threshold
+    }
+
+    /// The runs that show its low level, and its high. One node shows nothing of a fabric.
+    pub fn runs_by_level<'p>(&self, runs: &[&'p Point]) -> [Vec<&'p Point>; 2] {
+        let telling = runs.iter().filter(|own| self.of != Trait::Fabric || !own.is_one_node());
+        let (high, low) = telling.partition(|own| self.is_high(own));
+        [low, high]
     }
 }

@@ -1,18 +1,16 @@
-//! What a search does once exploring no longer pays, and when a probe is not worth finishing.
+//! What a search does once exploring no longer pays.
 
 use super::advisor::Advisor;
 use super::noisy::MOST_NOISY_RUNS;
-use super::objective::Line;
+use super::plan::{Plan, Repeat};
 use super::ranking::Ranking;
-use crate::units::Seconds;
+use super::tried::Tried;
 
 const MOST_FINALISTS: usize = 3;
-/// A probe is hopeless once it is sure to score this much worse than the best run: twice as bad.
-const HOPELESS: f32 = std::f32::consts::LN_2;
 
 impl Advisor<'_> {
     /// The pick, or else a measured candidate that ties with it, if it has had too few runs.
-    pub fn finalist(&self, ranking: &Ranking) -> Option<usize> {
+    fn finalist(&self, ranking: &Ranking) -> Option<usize> {
         let rows = self.recommend(ranking, true).rows;
         let rivals = rows.iter().skip(1).filter(|row| row.ties_with_pick && row.runs > 0);
         let finalists = rows.first().into_iter().chain(rivals).take(MOST_FINALISTS);
@@ -29,13 +27,24 @@ impl Advisor<'_> {
         wanting.min_by_key(|row| row.runs).map(|row| row.candidate)
     }
 
-    /// The full run's time beyond which a candidate can no longer be the pick.
-    pub fn hopeless_after(&self, i: usize) -> Option<Seconds> {
-        let (best, score) = self.incumbent()?;
-        let near = self.measured[best]?.forecast.centre;
-        let Line { offset, slope } = Line::near(self.job.goal.objective, &self.candidates[i], near);
-        // Never sooner than the best run, so that a probe always says something of its hardware.
-        let log_time = ((score + HOPELESS - offset) / slope).clamp(near, near + 10.0);
-        Some(Seconds(f64::from(log_time).exp()))
+    /// The plan, or once that no longer pays, another run of a finalist. Finalists are repeated
+    /// only for a job that runs often enough.
+    pub fn plan_with_finalists(&self) -> Plan {
+        let Some(ranking) = self.has_timings().then(|| self.ranking()) else { return self.plan() };
+        let (plan, probing) = (self.plan_after(&ranking), self.job.probing);
+        let made: usize = self.evidence.current().map(Tried::runs).sum();
+        let may_confirm = !plan.is_worth_probing()
+            && probing.budget.is_none_or(|count| made < count as usize)
+            && self.can_afford(probing.share * f64::from(probing.repeats));
+        match may_confirm.then(|| self.finalist(&ranking)).flatten() {
+            Some(i) => Plan {
+                probes: vec![self.probe(i, &plan.factors, Some(ranking.outlooks[i].forecast))],
+                repeat: Some(Repeat::OfFinalist),
+                first_round: None,
+                is_at_count: false,
+                ..plan
+            },
+            None => plan,
+        }
     }
 }

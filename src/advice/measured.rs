@@ -1,7 +1,8 @@
 //! Which of a job's timings are believed, once the time model has seen them all.
 
-use super::evidence::{Evidence, Tried};
+use super::evidence::Evidence;
 use super::outlook::{Forecast, Z80};
+use super::tried::Tried;
 use crate::configuration::Configuration;
 use crate::model::{Belief, Observation, median};
 use crate::units::Seconds;

@@ -2,11 +2,10 @@
 //!
 //! Ruling out a configuration that would have worked is never found out, so the floor errs low.
 
-use super::evidence::Tried;
+use super::tried::Tried;
 use crate::catalog::{Catalog, InstanceType};
 use crate::configuration::Configuration;
 use crate::job::{MeasuredMemory, MemoryCurve};
-use crate::profile::Digest;
 use crate::units::Gib;
 use std::collections::BTreeMap;
 
@@ -18,20 +17,6 @@ const FLOOR_SHARE: f64 = 0.9;
 const HEADROOM: f64 = 1.25;
 /// Rank counts nearer than this ratio do not show how memory changes with the ranks.
 const LEAST_SPAN: f64 = 1.5;
-
-/// The highest peaks of a configuration's finished runs.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Peaks {
-    pub rank: Option<f64>,
-    pub total: Option<f64>,
-}
-
-impl Peaks {
-    pub fn add(&mut self, digest: &Digest) {
-        self.rank = self.rank.into_iter().chain(digest.rank_memory_gib).reduce(f64::max);
-        self.total = self.total.into_iter().chain(digest.total_memory_gib).reduce(f64::max);
-    }
-}
 
 /// Pairs of a rank count and the GiB of all those ranks.
 type Sums = Vec<(f64, f64)>;

@@ -1,26 +1,23 @@
 //! The next probes, and whether they are worth their price.
 
 use super::advisor::Advisor;
-use super::evidence::{Evidence, Tried};
+use super::evidence::Evidence;
 use super::factors::Factor;
 use super::first_round::Round;
 use super::outlook::Forecast;
 use super::prospects::lowest;
 use super::ranking::Ranking;
+use super::time_limit::TimeLimit;
 use crate::design;
 use crate::model::average;
 use crate::units::{Dollars, Seconds};
 
 /// Of two probes that promise as much, one that costs e times more must promise this share more.
 const THRIFT_LATER: f32 = 0.15;
-/// A probe this far in log cores beyond every run is a gamble, and a smaller step comes first.
+/// A probe this far in log cores above or below every run is a gamble, and a smaller step comes first.
 const SAFE_LEAP: f32 = 1.4;
 /// What a probe teaches is followed through to this many of the best candidates.
 const RIVALS: usize = 24;
-const LOST_CAUSE: f32 = 0.5;
-/// Where the job sets no timeout: one before any timing, and later a factor on the range's top.
-const FIRST_TIMEOUT: Seconds = Seconds::HOUR;
-const TIMEOUT_MARGIN: f64 = 2.0;
 /// A run is repeated only if that costs at most this share of the planned runs.
 const REPEAT_SHARE: f64 = 0.1;
 
@@ -32,7 +29,7 @@ pub struct Probe {
     /// Of a full run; absent before any timing.
     pub forecast: Option<Forecast>,
     pub expected_cost: Option<Dollars>,
-    pub timeout: Seconds,
+    pub limit: TimeLimit,
     /// What it costs if it runs until it is cut off.
     pub worst_cost: Option<Dollars>,
 }
@@ -69,34 +66,42 @@ pub struct Plan {
     pub worth: Worth,
     /// The job has had as many probes as it allows.
     pub is_at_count: bool,
-    /// Its probe is of a configuration whose runs were noisy.
-    pub is_repeat: bool,
+    /// Why its probe is of a configuration that has run already.
+    pub repeat: Option<Repeat>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Repeat {
+    OfNoisyRun,
+    OfFinalist,
 }
 
 impl Plan {
     pub fn is_worth_probing(&self) -> bool {
         !self.probes.is_empty()
             && !self.is_at_count
-            && (self.is_repeat || self.worth.saving_in_runs > self.worth.cost_in_runs)
+            && (self.repeat.is_some() || self.worth.saving_in_runs > self.worth.cost_in_runs)
     }
 }
 
 impl Advisor<'_> {
-    pub fn probe(&self, candidate: usize, factors: &[Factor], forecast: Option<Forecast>) -> Probe {
-        let (own, probing) = (&self.candidates[candidate], self.job.probing);
+    pub(super) fn probe(
+        &self,
+        candidate: usize,
+        factors: &[Factor],
+        forecast: Option<Forecast>,
+    ) -> Probe {
+        let (tariff, limit) =
+            (self.candidates[candidate].tariff, self.time_limit(candidate, forecast));
         let seconds = forecast.map(|forecast| self.probe_seconds(&forecast));
-        let generous =
-            forecast.map(|f| Seconds(f64::from(f.high).exp() * probing.share * TIMEOUT_MARGIN));
-        let timeout = probing.timeout.or(generous).unwrap_or(FIRST_TIMEOUT);
+        let longest = self.job.execution.standby() + limit.preparation + limit.run;
         Probe {
             candidate,
             levels: self.levels_of(factors, candidate),
             forecast,
-            expected_cost: own.tariff.zip(seconds).map(|(tariff, seconds)| tariff.cost(seconds)),
-            timeout,
-            worst_cost: own
-                .tariff
-                .map(|tariff| tariff.bill(timeout + self.job.execution.standby())),
+            expected_cost: tariff.zip(seconds).map(|(tariff, seconds)| tariff.cost(seconds)),
+            limit,
+            worst_cost: tariff.map(|tariff| tariff.bill(longest)),
         }
     }
 
@@ -121,17 +126,12 @@ impl Advisor<'_> {
         }
     }
 
-    fn current(&self) -> impl Iterator<Item = &Tried> {
-        self.evidence.tried.iter().filter(|tried| tried.is_current())
-    }
-
     fn is_at_count(&self) -> bool {
-        let made: usize = self.current().map(Tried::probes).sum();
-        self.job.probing.budget.is_some_and(|count| made >= count as usize)
+        self.job.probing.budget.is_some_and(|count| self.evidence.probes() >= count as usize)
     }
 
     /// Whether the job runs often enough to pay for repeats that cost this many runs.
-    pub fn can_afford(&self, cost_in_runs: f64) -> bool {
+    pub(super) fn can_afford(&self, cost_in_runs: f64) -> bool {
         cost_in_runs <= REPEAT_SHARE * f64::from(self.job.goal.planned_runs)
     }
 
@@ -166,7 +166,7 @@ impl Advisor<'_> {
             first_round: Some(first_round),
             worth,
             is_at_count: self.is_at_count(),
-            is_repeat: false,
+            repeat: None,
         }
     }
 
@@ -191,8 +191,7 @@ impl Advisor<'_> {
         let round = self.round_as_planned()?;
         let done = round.probes.iter().filter(|i| self.tried[**i].is_some()).count();
         // A failure may have shown other rows to be lost causes, and then it is better to start afresh.
-        let is_doomed =
-            |i: &usize| self.tried[*i].is_none() && self.risk.at(&self.points[*i]) > LOST_CAUSE;
+        let is_doomed = |i: &usize| self.tried[*i].is_none() && self.is_doomed(*i);
         let plan = (done == tried && !round.probes.iter().any(is_doomed))
             .then(|| self.plan_round(round, ranking));
         plan.filter(|plan| !plan.probes.is_empty())
@@ -245,10 +244,12 @@ impl Advisor<'_> {
                 / self.outlay(pick, full_run, in_dollars)
         };
         let tried = self.evidence.tried.iter().map(|tried| tried.point.scale.cores);
-        let safe_cores = tried.fold(f32::MIN, f32::max) + SAFE_LEAP;
+        let (fewest, most) =
+            (tried.clone().fold(f32::MAX, f32::min), tried.fold(f32::MIN, f32::max));
         let merit = |i: usize| {
             let dearness = (cost_in_runs(i) as f32).max(1e-3).ln();
-            let leap = (self.points[i].scale.cores - safe_cores).max(0.0);
+            let cores = self.points[i].scale.cores;
+            let leap = ((cores - most).max(fewest - cores) - SAFE_LEAP).max(0.0);
             // Where nothing can improve, the nearest to doing so comes first.
             let promise = outlooks[i].improvement.max(1e-9).ln() - 1e-3 * outlooks[i].score;
             promise - THRIFT_LATER * dearness - leap
@@ -270,7 +271,7 @@ impl Advisor<'_> {
             first_round: None,
             worth,
             is_at_count: self.is_at_count(),
-            is_repeat: repeat.is_some(),
+            repeat: repeat.map(|_| Repeat::OfNoisyRun),
         }
     }
 

@@ -9,6 +9,14 @@ use wide::f32x8;
 const MOST_SCORES: usize = 2_000_000;
 /// Lets the runners-up win a draw now and then.
 const JOSTLE: f32 = 0.03;
+const LOST_CAUSE: f32 = 0.5;
+/// Few cases both finish on one core and divide among thousands, so a wide search starts within
+/// this of its middle, in log cores: a factor of six.
+const USUAL_SCALES: f32 = 1.8;
+/// Nor does it start with clusters of smaller nodes than this.
+const USUAL_LEAST_CORES: f32 = 8.0;
+/// A search is wide if this many candidates are left by that.
+const WIDE_SEARCH: usize = 150;
 
 pub struct Prospect {
     /// Its place among the candidates.
@@ -53,6 +61,13 @@ pub fn winners(prospects: &[&Prospect], most: usize, seed: u64) -> Vec<usize> {
     places[..most].iter().map(|place| prospects[*place].index).collect()
 }
 
+/// Keeps to the prospects that are `wanted`, if there are `enough` of them.
+fn prefer(prospects: &mut Vec<Prospect>, enough: usize, wanted: impl Fn(usize) -> bool) {
+    if prospects.iter().filter(|own| wanted(own.index)).count() >= enough {
+        prospects.retain(|own| wanted(own.index));
+    }
+}
+
 impl Advisor<'_> {
     pub(super) fn prospects(&self) -> Vec<Prospect> {
         let hourly = |i: usize| self.candidates[i].tariff.map_or(0.0, |tariff| tariff.hourly().0);
@@ -67,6 +82,22 @@ impl Advisor<'_> {
             let scores = scores.map(|log_time| *log_time * slope + offset).collect();
             Prospect { index, scores, dearness: marginal.mean() + rate }
         });
-        prospects.into_iter().filter(|prospect| self.tried[prospect.index].is_none()).collect()
+        let mut prospects: Vec<Prospect> =
+            prospects.into_iter().filter(|prospect| self.tried[prospect.index].is_none()).collect();
+        prefer(&mut prospects, 1, |i| !self.is_doomed(i));
+        let cores = |own: &Prospect| self.points[own.index].scale.cores;
+        let middle = prospects.iter().map(cores).sum::<f32>() / prospects.len() as f32;
+        let is_usual = |i: usize| {
+            let point = &self.points[i];
+            (point.scale.cores - middle).abs() <= USUAL_SCALES
+                && (point.is_one_node() || point.size.exp().round() >= USUAL_LEAST_CORES)
+        };
+        prefer(&mut prospects, WIDE_SEARCH, is_usual);
+        prospects
+    }
+
+    /// Whether failures have shown a candidate to be a lost cause.
+    pub(super) fn is_doomed(&self, i: usize) -> bool {
+        self.risk.at(&self.points[i]) > LOST_CAUSE
     }
 }

@@ -139,7 +139,12 @@ impl Advisor<'_> {
             let cheapest =
                 Self::end_of(surely.iter().rev().filter_map(|i| Some((*i, rows[*i].cost?[2].0))));
             let required = [Some(pick), fastest, cheapest, self.incumbent().map(|(i, _)| i)];
-            shown = shortlist::choose(self.candidates, &eligible, required.into_iter().flatten());
+            shown = shortlist::choose(
+                self.candidates,
+                outlooks,
+                &eligible,
+                required.into_iter().flatten(),
+            );
             let listed = if all { front.clone() } else { Self::front(&rows, &safe(&shown), 1) };
             // Where all are free, none is the cheapest.
             let has_costs = rows.iter().any(|row| row.cost.is_some_and(|cost| cost[1].0 > 0.0));

@@ -3,7 +3,7 @@
 //! A failure rarely says why. Each possible cause is weighed by the other failures that it would
 //! explain, and dropped if a run that finished contradicts it.
 
-use super::evidence::Tried;
+use super::tried::Tried;
 use crate::model::Point;
 use crate::runs::Failure;
 

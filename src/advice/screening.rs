@@ -3,6 +3,7 @@
 use super::advisor::Advisor;
 use super::factors::{Factor, Trait};
 use super::prospects::{Prospect, lowest};
+use super::ranking::Ranking;
 use crate::design::{self, Design};
 use crate::model::average;
 use std::collections::BTreeSet;
@@ -11,6 +12,8 @@ use std::collections::BTreeSet;
 const PLAUSIBLE: f32 = 0.47;
 /// So many hardware factors are screened even where not all their combinations exist.
 const CORE_FACTORS: usize = 3;
+/// Once there are timings, levels are split among this many of the best candidates.
+const LEADERS: usize = 96;
 
 pub struct Screening {
     pub factors: Vec<Factor>,
@@ -21,6 +24,11 @@ pub struct Screening {
 impl Advisor<'_> {
     pub(super) fn levels_of(&self, factors: &[Factor], i: usize) -> Vec<bool> {
         factors.iter().map(|factor| factor.is_high(&self.points[i])).collect()
+    }
+
+    pub(super) fn factors_among(&self, ranking: &Ranking) -> Vec<Factor> {
+        let leaders = ranking.order.iter().take(LEADERS).map(|i| (&self.points[*i], 1.0));
+        Factor::varying(self.job, &leaders.collect::<Vec<_>>())
     }
 
     /// How much it is expected to gain to know which of a factor's levels suits the job.
@@ -34,7 +42,8 @@ impl Advisor<'_> {
         average(low.into_iter()).min(average(high.into_iter())) - known
     }
 
-    /// The job's own factors, and then the hardware's, from the one that matters most.
+    /// The factors that the user asked to have compared, with their count, and then the hardware's
+    /// from the one that matters most.
     fn factors_in_order(&self, prospects: &[Prospect]) -> (Vec<Factor>, usize) {
         let best = lowest(prospects.iter().map(|prospect| &prospect.scores));
         let weighted = prospects.iter().map(|Prospect { index, scores, .. }| {
@@ -43,7 +52,12 @@ impl Advisor<'_> {
             (&self.points[*index], average(nearness))
         });
         let mut factors = Factor::varying(self.job, &weighted.collect::<Vec<_>>());
-        let own = factors.iter().filter(|factor| matches!(factor.of, Trait::Own(_))).count();
+        let lists_fills = self.job.search.fill.as_ref().is_some_and(|fills| fills.len() > 1);
+        let is_asked_for = |factor: &Factor| {
+            matches!(factor.of, Trait::Own(_)) || factor.of == Trait::Fill && lists_fills
+        };
+        factors.sort_by_key(|factor| !is_asked_for(factor));
+        let own = factors.iter().filter(|factor| is_asked_for(factor)).count();
         factors[own..]
             .sort_by_cached_key(|factor| (-1e6 * self.value_of_knowing(factor, prospects)) as i64);
         (factors, own)

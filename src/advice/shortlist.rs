@@ -1,30 +1,38 @@
 //! A few rows that differ enough to be worth reading.
 
+use super::outlook::Outlook;
 use crate::space::Candidate;
-use std::collections::BTreeMap;
 
 const ROWS: usize = 8;
-/// While other processors have rows to offer, none takes more than this many.
+/// So many of the next best are shown, whatever their processor.
+const RUNNERS_UP: usize = 2;
+/// A row whose score is within this of the pick's is a real alternative.
+const WITHIN_REACH: f32 = 0.4;
+/// While other processors have such rows to offer, none takes more than this many.
 const ROWS_PER_PROCESSOR: usize = 3;
 const SAME_CORES: f64 = 1.2;
+const SIMILAR_NODES: f64 = 4.0;
 
 fn processor<'a>(candidate: &Candidate<'a>) -> (&'a str, &'a str) {
     let kind = candidate.kind;
     (&kind.provider, kind.processor.as_deref().unwrap_or(&kind.family))
 }
 
-/// Another type with the same processor, with about as many cores in all, set up the same way.
+/// Another type with the same processor, with about as many cores in all on a similar count of
+/// nodes, set up the same way.
 pub fn looks_like(a: &Candidate, b: &Candidate) -> bool {
-    let ratio = f64::from(a.busy_cores.0) / f64::from(b.busy_cores.0);
+    let apart = |a: u32, b: u32| f64::from(a.max(b)) / f64::from(a.min(b));
     a.kind.name != b.kind.name
         && processor(a) == processor(b)
-        && ratio.max(ratio.recip()) < SAME_CORES
+        && apart(a.busy_cores.0, b.busy_cores.0) < SAME_CORES
+        && apart(a.configuration.nodes, b.configuration.nodes) <= SIMILAR_NODES
         && a.configuration.factors == b.configuration.factors
 }
 
 /// The rows to show, in the order given: the `required` ones, and the best of the rest.
 pub fn choose(
     candidates: &[Candidate],
+    outlooks: &[Outlook],
     order: &[usize],
     required: impl Iterator<Item = usize>,
 ) -> Vec<usize> {
@@ -32,15 +40,25 @@ pub fn choose(
     for i in required {
         chosen.extend((!chosen.contains(&i)).then_some(i));
     }
-    for most_each in [ROWS_PER_PROCESSOR, ROWS] {
-        let mut rows_of = BTreeMap::<_, usize>::new();
-        chosen.iter().for_each(|i| *rows_of.entry(processor(&candidates[*i])).or_default() += 1);
-        for &i in order {
-            let rows = rows_of.entry(processor(&candidates[i])).or_default();
-            let is_shown = |j: &usize| *j == i || looks_like(&candidates[i], &candidates[*j]);
-            if chosen.len() < ROWS && *rows < most_each && !chosen.iter().any(is_shown) {
+    let pick = &outlooks[order[0]];
+    let sound = order.iter().copied().filter(|i| pick.is_risky() || !outlooks[*i].is_risky());
+    let near = sound.clone().filter(|i| outlooks[*i].score <= pick.score + WITHIN_REACH);
+    let passes: [(Vec<usize>, usize, usize); 3] = [
+        (near.clone().collect(), RUNNERS_UP, ROWS),
+        (near.collect(), ROWS, ROWS_PER_PROCESSOR),
+        (sound.collect(), ROWS, ROWS),
+    ];
+    for (offered, most_new, most_each) in passes {
+        let most_rows = ROWS.min(chosen.len() + most_new);
+        for i in offered {
+            if chosen.len() == most_rows {
+                break;
+            }
+            let own = &candidates[i];
+            let kin = chosen.iter().filter(|j| processor(&candidates[**j]) == processor(own));
+            let is_shown = |j: &usize| *j == i || looks_like(own, &candidates[*j]);
+            if kin.count() < most_each && !chosen.iter().any(is_shown) {
                 chosen.push(i);
-                *rows += 1;
             }
         }
     }

@@ -1,20 +1,19 @@
 //! The main effects of the factors on this job's time, at an equal number of cores.
 //!
-//! The probes of a round differ in scale as well as in levels, so their plain contrasts would mix
-//! the two. The effects are read from the time model's samples instead, which also gives ranges.
+//! Real machines differ in many ways at once, and the probes in scale too, so their plain contrasts
+//! would mix the factors. The time model is asked about imagined machines instead: the job's fastest
+//! runs, with each factor set as a Plackett-Burman design says.
 
 use super::advisor::Advisor;
 use super::factors::Factor;
-use super::ranking::Ranking;
-use crate::design::Effects;
-use crate::model::LANES;
+use super::imagined::imagined;
+use crate::design::{Design, Effects};
+use crate::model::{LANES, Point, seeded};
 use ndarray::Array2;
 
-/// Effects are taken over the candidates whose score is within this of the best.
-const PLAUSIBLE_GAP: f32 = 1.0;
-const FEWEST_PLAUSIBLE: usize = 24;
-const MOST_POINTS: usize = 96;
-const SAMPLES: usize = 32;
+/// Sampling takes time in the cube of the machines, so fewer runs are varied in a large design.
+const MOST_MACHINES: usize = 64;
+const SAMPLES: usize = 64;
 
 /// Time at the high level over time at the low, with its 80% range.
 #[derive(Clone, Debug)]
@@ -26,51 +25,38 @@ pub struct Effect {
 }
 
 impl Effect {
+    /// The range stays clear of no effect, even when it is rounded to a percent.
     pub fn is_clear(&self) -> bool {
-        self.low > 1.0 || self.high < 1.0
+        self.low >= 1.005 || self.high <= 0.995
     }
-}
-
-/// A thinned set of plausible candidates, by a golden-ratio walk that keeps step with no pattern in
-/// their order.
-fn plausible(ranking: &Ranking) -> Vec<usize> {
-    let score = |i: &usize| ranking.outlooks[*i].score;
-    let limit = score(&ranking.order[0]) + PLAUSIBLE_GAP;
-    let count = ranking.order.iter().take_while(|i| score(i) <= limit).count();
-    let count = count.max(FEWEST_PLAUSIBLE).min(ranking.order.len());
-    let mut places: Vec<usize> = (0..count).collect();
-    places.sort_by_key(|place| (*place as u32).wrapping_mul(0x9e37_79b9));
-    places.iter().take(MOST_POINTS).map(|place| ranking.order[*place]).collect()
 }
 
 impl Advisor<'_> {
-    pub(super) fn factors_among(&self, ranking: &Ranking) -> Vec<Factor> {
-        let among = plausible(ranking).into_iter().map(|i| (&self.points[i], 1.0));
-        Factor::varying(self.job, &among.collect::<Vec<_>>())
-    }
-
     /// Largest first. A factor at whose one level the job has never run has no effect to show.
-    pub fn effects(&self, ranking: &Ranking) -> Vec<Effect> {
-        let chosen = plausible(ranking);
-        let timed = self.evidence.tried.iter().filter(|tried| !tried.seconds.is_empty());
-        let mut factors = self.factors_among(ranking);
-        factors.retain(|factor| {
-            let has_run = |high| timed.clone().any(|tried| factor.is_high(&tried.point) == high);
-            has_run(false) && has_run(true)
-        });
+    pub fn effects(&self) -> Vec<Effect> {
+        let mut timed: Vec<_> = self.evidence.timed().collect();
+        timed.sort_by(|a, b| a.seconds[0].total_cmp(&b.seconds[0]));
+        let runs: Vec<&Point> = timed.iter().map(|own| &own.point).collect();
+        let weighted: Vec<_> = runs.iter().map(|point| (*point, 1.0)).collect();
+        let mut factors = Factor::varying(self.job, &weighted);
+        factors.retain(|factor| factor.runs_by_level(&runs).iter().all(|own| !own.is_empty()));
         if factors.is_empty() {
             return Vec::new();
         }
-        let centre = self.points[ranking.order[0]].scale.cores;
-        let regressors =
-            Array2::from_shape_fn((chosen.len(), factors.len() + 2), |(row, column)| {
-                let cores = f64::from(self.points[chosen[row]].scale.cores - centre);
-                match factors.get(column) {
-                    Some(factor) => f64::from(factor.is_high(&self.points[chosen[row]])),
-                    None => cores.powi((column - factors.len() + 1) as i32),
-                }
-            });
-        let (fit, samples) = (Effects::new(regressors), self.sample(&chosen, 1));
+        let columns: Vec<_> = (0..factors.len()).map(|column| (column, false)).collect();
+        let design = Design::plackett_burman(Design::runs_for(factors.len()))
+            .expect("a job's factors are limited to what the largest design holds");
+        let design = design.with_columns(&columns).folded_over();
+        let rows = design.rows();
+        let bases = runs.iter().take((MOST_MACHINES / rows.len()).max(1));
+        let machines: Vec<Point> =
+            bases.flat_map(|base| imagined(base, &factors, &runs, rows)).collect();
+
+        let fit = Effects::new(Array2::from_shape_fn((machines.len(), factors.len()), |(i, j)| {
+            f64::from(rows[i % rows.len()][j])
+        }));
+        let machines: Vec<&Point> = machines.iter().collect();
+        let samples = self.belief.sample(&machines, 1, &mut seeded(self.knowledge.seed));
         let stride = (samples[0].len() * LANES / SAMPLES).max(1);
         let draws = (0..samples[0].len() * LANES).step_by(stride).map(|draw| {
             fit.of(samples.iter().map(|row| f64::from(row[draw / LANES].as_array()[draw % LANES])))

@@ -4,10 +4,8 @@ use crate::cli::common::progress::Bar;
 use crate::cli::common::workspace::{CatalogArg, named_model, read_runs};
 use crate::error::{Error, Result};
 use crate::model::Model;
-use crate::training::{self, CHECKPOINTS, Evaluation, Protocol, Report, Score, Workload};
-use std::collections::BTreeSet;
+use crate::training::{self, CHECKPOINTS, Evaluation, Fold, Protocol, Report, Score, Workload};
 use std::path::PathBuf;
-use wildmatch::WildMatch;
 
 /// Score the search on applications that its model has not seen, beside simpler methods
 #[derive(clap::Args)]
@@ -105,17 +103,7 @@ impl Args {
         let past = Workload::group(&past, &catalog);
         let given = self.model.as_deref().map(named_model).transpose()?;
 
-        // An application needs a fold of its own only if there are runs of it to hold out.
-        let group = |app: &str| {
-            self.together
-                .iter()
-                .find(|p| WildMatch::new(p).matches(app))
-                .map_or(app, |p| p)
-                .to_owned()
-        };
-        let known: BTreeSet<String> = past.iter().map(|own| group(&own.app)).collect();
-        let fold_of = |own: &Workload| Some(group(&own.app)).filter(|group| known.contains(group));
-        let folds: BTreeSet<Option<String>> = tested.iter().map(|own| fold_of(own)).collect();
+        let folds = training::folds(&past, &tested, &self.together);
         let protocol = Protocol {
             catalog: &catalog,
             seeds: self.seeds,
@@ -123,20 +111,11 @@ impl Args {
             offers_failures: !self.finished_only,
         };
         let mut evaluation = Evaluation::default();
-        for (i, fold) in folds.iter().enumerate() {
+        for (i, Fold { others, held_out }) in folds.iter().enumerate() {
             let bar = Bar::new(format!("Fold {} of {}", i + 1, folds.len()));
-            let others: Vec<&Workload> = past.iter().filter(|own| fold_of(own) != *fold).collect();
-            let held_out: Vec<&Workload> =
-                tested.iter().copied().filter(|own| fold_of(own) == *fold).collect();
             let train =
-                || training::train(Model::untrained(&FEATURES), &others, &catalog, self.seed, &bar);
-            evaluation.add(
-                &given.clone().unwrap_or_else(train),
-                &others,
-                &held_out,
-                protocol,
-                &bar,
-            );
+                || training::train(Model::untrained(&FEATURES), others, &catalog, self.seed, &bar);
+            evaluation.add(&given.clone().unwrap_or_else(train), others, held_out, protocol, &bar);
         }
         let report = evaluation.report();
         match self.output.format {

@@ -1,10 +1,10 @@
-use crate::advice::{FirstRound, Plan, Probe};
+use crate::advice::{FirstRound, Plan, Probe, Repeat};
 use crate::cli::common::output::{self, Format, count, labelled, rounded};
 use crate::cli::common::question::{Question, QuestionArgs};
 use crate::cli::common::reasons;
 use crate::configuration::Configuration;
 use crate::error::Result;
-use crate::job::Job;
+use crate::job::{Job, Objective};
 use crate::space::{Candidate, Space};
 use crate::units::{Dollars, DollarsPerHour, Seconds};
 use serde::Serialize;
@@ -29,7 +29,7 @@ pub struct ProbingArgs {
     /// Double the first round, so that interactions cannot pass for main effects
     #[arg(long)]
     foldover: bool,
-    /// When a probe is cut off [default: 1h, then twice the upper end of the forecast]
+    /// When a probe is cut off [default: 1h, then when it can no longer be the pick]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Seconds>,
 }
@@ -83,7 +83,7 @@ pub fn records<'a>(plan: &Plan, candidates: &'a [Candidate]) -> Vec<ProbeRecord<
             quota_vcpus: candidate.quota_vcpus(),
             price_per_hour: candidate.tariff.map(|tariff| tariff.hourly()),
             expected_cost: probe.expected_cost,
-            timeout_seconds: probe.timeout,
+            timeout_seconds: probe.limit.run,
             worst_cost: probe.worst_cost,
             levels: levels.collect(),
         }
@@ -109,13 +109,23 @@ pub fn verdict(plan: &Plan, question: &Question) -> String {
         "Every configuration has been tried.".to_owned()
     } else if plan.is_at_count {
         "The job has had as many probes as it allows.".to_owned()
-    } else if plan.is_repeat {
+    } else if plan.repeat == Some(Repeat::OfFinalist) {
+        "This confirms a finalist.".to_owned()
+    } else if plan.repeat == Some(Repeat::OfNoisyRun) {
         format!("This repeats a noisy run, for about {cost}.")
+    } else if question.job.goal.objective == Objective::Time && plan.first_round.is_none() {
+        let share = worth.saving_in_runs / f64::from(question.job.goal.planned_runs);
+        let gain = format!("{:.1}% off the time of {planned}", 100.0 * share);
+        match plan.is_worth_probing() {
+            true => format!("Probing should cost about {cost} and take about {gain}."),
+            false => format!("Probing would not pay: about {cost} to take {gain}."),
+        }
     } else if plan.is_worth_probing() {
         format!("Probing should cost about {cost} and save about {saving} over {planned}.")
     } else {
+        let probing = if question.runs.is_empty() { "Probing" } else { "More probing" };
         format!(
-            "More probing would cost more than it could save: about {cost} against {saving} over {planned}."
+            "{probing} would cost more than it could save: about {cost} against {saving} over {planned}."
         )
     }
 }
@@ -151,6 +161,24 @@ fn design_line(round: FirstRound, plan: &Plan) -> String {
     format!("Plackett-Burman, {} rows for {factors}{compromise}.{done}", round.rows)
 }
 
+/// Nothing says how large the job is until it has run, or the user has said.
+fn scale(plan: &Plan, question: &Question) -> Option<&'static str> {
+    let (job, evidence) = (&question.job, &question.evidence);
+    if evidence.has_timings() || plan.first_round.is_none() {
+        None
+    } else if evidence.current().any(|tried| tried.timeouts > 0) {
+        Some("No run has finished in its time. Shorten the probes with [steps], or set --timeout.")
+    } else {
+        (job.ranks.list.is_none() && job.search.nodes.is_none() && job.search.offered.is_empty())
+            .then_some("If the job needs another scale than these, say so with --ranks or --nodes.")
+    }
+}
+
+fn steps(question: &Question) -> Option<String> {
+    let steps = question.job.execution.steps.filter(|steps| steps.share() < 1.0)?;
+    Some(format!("A probe runs {} of the job's {} steps.", steps.probe, steps.full))
+}
+
 /// The probes, their design and their bill.
 pub fn summary(plan: &Plan, question: &Question, space: &Space, verdict: &str) -> String {
     let or_unknown = |sum: Option<String>| sum.unwrap_or_else(|| "unknown".to_owned());
@@ -168,7 +196,7 @@ pub fn summary(plan: &Plan, question: &Question, space: &Space, verdict: &str) -
                 .then(|| or_unknown(probe.expected_cost.map(|c| c.to_string()))),
         );
         cells.extend([
-            probe.timeout.to_string(),
+            probe.limit.run.to_string(),
             or_unknown(probe.worst_cost.map(|c| c.to_string())),
         ]);
         cells.extend(has_levels.then(|| candidate.configuration.levels_text()));
@@ -181,10 +209,14 @@ pub fn summary(plan: &Plan, question: &Question, space: &Space, verdict: &str) -
     let legend =
         plan.factors.iter().map(|f| format!("{}: - {}, + {}", f.name, f.levels[0], f.levels[1]));
     let legend = legend.collect::<Vec<_>>().join("\n");
-    let bill = worst_cost(plan).map_or(String::new(), |sum| format!(" The bill is at most {sum}."));
+    let bill = worst_cost(plan)
+        .filter(|sum| sum.0 > 0.0)
+        .map_or(String::new(), |sum| format!(" The bill is at most {sum}."));
     let lines = [
         plan.first_round.map(|round| labelled("Design:", &design_line(round, plan))),
         (!legend.is_empty()).then(|| labelled("Levels:", &legend)),
+        scale(plan, question).map(|text| labelled("Scale: ", text)),
+        steps(question).map(|text| labelled("Steps: ", &text)),
         Some(labelled(
             "Prices:",
             &reasons::prices(plan.probes.iter().map(|p| &space.candidates[p.candidate])),
@@ -209,7 +241,7 @@ pub fn text(plan: &Plan, question: &Question, space: &Space) -> String {
             feedback(question)
         ),
         false if plan.first_round.is_some() && !plan.is_at_count => {
-            "Say how often the job will run with --planned-runs, or shorten the probes.".to_owned()
+            "Shorten the probes with [steps] in the job file, or raise --planned-runs.".to_owned()
         }
         false => "Take the pick of `mpick recommend`.".to_owned(),
     };
@@ -241,10 +273,10 @@ impl Args {
     pub fn run(mut self) -> Result<()> {
         self.question.may_be_new = true;
         let question = self.question.load(|job| self.probing.apply(job))?;
-        let space = question.space()?;
-        if let Some(name) = &self.question.why {
-            return reasons::print_why(name, &question, &space, self.question.output.format);
+        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+            return answered;
         }
+        let space = question.space()?;
         let advisor = reasons::require_advisor(&question, &space)?;
         reasons::warn_of_runs(&question, &advisor);
         let plan = advisor.plan();

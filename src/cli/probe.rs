@@ -1,4 +1,4 @@
-use crate::advice::{Advisor, Forecast, Probe, Tried};
+use crate::advice::{Forecast, Probe, TimeLimit};
 use crate::cli::common::cloud::{self, CloudArgs};
 use crate::cli::common::consent::YesArg;
 use crate::cli::common::output::{self, Format, count};
@@ -8,15 +8,13 @@ use crate::cli::common::values::dollars;
 use crate::cli::common::{outcomes, reasons};
 use crate::cli::plan::{self, ProbingArgs};
 use crate::error::{Error, Result};
-use crate::job::Steps;
 use crate::launch::{self, Event, Limits, Order, Outcome, Purpose, Session, Stop};
 use crate::runs::Store;
 use crate::space::Space;
-use crate::units::{Dollars, Seconds};
+use crate::units::Dollars;
 
 /// Without a count, probing stops at this many beyond the first round.
 const MOST_LATER_PROBES: usize = 12;
-const LEAST_GRACE: Seconds = Seconds(10.0);
 
 /// Run probes until more would not pay
 #[derive(clap::Args)]
@@ -43,76 +41,27 @@ pub struct Args {
     question: QuestionArgs,
 }
 
-/// Time for start-up, which a short probe does not shorten: as long as any probe has taken.
-fn grace(question: &Question) -> Seconds {
-    let short = question.runs.iter().filter(|run| run.probe_share.is_some());
-    let walls = short.filter_map(|run| run.details.get("wall_seconds")?.parse().ok());
-    Seconds(walls.fold(LEAST_GRACE.0, f64::max))
-}
-
-fn order(question: &Question, space: &Space, advisor: &Advisor, probe: &Probe) -> Order {
-    let (candidate, probing, grace) =
-        (&space.candidates[probe.candidate], question.job.probing, grace(question));
-    let steps = question.job.execution.steps;
-    let share =
-        steps.and_then(|steps| steps.on(candidate.configuration.ranks)).map_or(1.0, Steps::share);
-    // Once there is a run to beat, that says when to give up better than a forecast does.
-    let hopeless = advisor.hopeless_after(probe.candidate).map(|time| time * share + grace);
-    let limit = match (probing.timeout, hopeless) {
-        (Some(timeout), Some(hopeless)) if timeout < hopeless => timeout,
-        (timeout, hopeless) => hopeless
-            .or(timeout)
-            .or(probe
-                .forecast
-                .map(|_| probe.timeout * (share / steps.map_or(1.0, Steps::share)) + grace))
-            .unwrap_or(probe.timeout),
-    };
-    let preparation = if question.job.execution.prepare.is_empty() {
-        Seconds(0.0)
-    } else {
-        probing.timeout.unwrap_or(Seconds::HOUR)
-    };
+fn order(question: &Question, space: &Space, probe: &Probe) -> Order {
+    let (candidate, TimeLimit { run, grace, preparation }) =
+        (&space.candidates[probe.candidate], probe.limit);
     Order {
         forecast: probe.forecast.map(Forecast::seconds),
         grace,
         preparation,
-        ..Order::new(Purpose::Probe, &question.job, space, candidate, limit)
+        ..Order::new(Purpose::Probe, &question.job, space, candidate, run)
     }
 }
 
-/// The probes that are worth making now, and the plan as text. Finalists are repeated only for a
-/// job that runs often enough for that to cost under a tenth of its runs.
+/// The probes that are worth making now, and the plan as text.
 fn decide(question: &Question) -> Result<(Vec<Order>, String)> {
     let space = question.space()?;
-    let advisor = reasons::require_advisor(question, &space)?;
-    let ranking = advisor.has_timings().then(|| advisor.ranking());
-    let mut plan =
-        ranking.as_ref().map_or_else(|| advisor.plan(), |ranking| advisor.plan_after(ranking));
-    let mut text = plan::verdict(&plan, question);
+    let plan = reasons::require_advisor(question, &space)?.plan_with_finalists();
+    let verdict = plan::verdict(&plan, question);
     if !plan.is_worth_probing() {
-        let job = &question.job;
-        let has_room = job.probing.budget.is_none_or(|count| question.runs.len() < count as usize);
-        let pays = advisor.can_afford(job.probing.share * f64::from(job.probing.repeats));
-        let ranking = ranking.filter(|_| has_room && pays);
-        let finalist = ranking.and_then(|ranking| {
-            advisor.finalist(&ranking).map(|i| (i, ranking.outlooks[i].forecast))
-        });
-        plan.probes = finalist
-            .map(|(i, forecast)| advisor.probe(i, &plan.factors, Some(forecast)))
-            .into_iter()
-            .collect();
-        plan.first_round = None;
-        if !plan.probes.is_empty() {
-            text = "This confirms a finalist.".to_owned();
-        }
+        return Ok((Vec::new(), verdict));
     }
-    let orders: Vec<Order> =
-        plan.probes.iter().map(|probe| order(question, &space, &advisor, probe)).collect();
-    for (probe, order) in plan.probes.iter_mut().zip(&orders) {
-        (probe.timeout, probe.worst_cost) = (order.limit, order.tariff.map(|_| order.worst_cost()));
-    }
-    let text = if orders.is_empty() { text } else { plan::summary(&plan, question, &space, &text) };
-    Ok((orders, text))
+    let orders = plan.probes.iter().map(|probe| order(question, &space, probe)).collect();
+    Ok((orders, plan::summary(&plan, question, &space, &verdict)))
 }
 
 fn conclude(
@@ -198,7 +147,7 @@ impl Args {
             );
         }
 
-        let made = question.evidence.tried.iter().map(Tried::probes).sum();
+        let made = question.evidence.probes();
         let allowed =
             question.job.probing.budget.map(|count| (count as usize).saturating_sub(made));
         let limits = Limits {

@@ -180,8 +180,8 @@ pub struct Needs {
     pub memory_per_rank: Gib,
     /// What the ranks divide among themselves.
     pub memory_total: Gib,
-    /// The families whose processors lack an instruction that the program used.
-    pub crashes_on: Vec<String>,
+    /// The providers and families whose processors lack an instruction that the program used.
+    pub crashes_on: Vec<(String, String)>,
     /// What profiles have shown, which holds beside what is declared.
     pub measured: Option<MeasuredMemory>,
 }

@@ -1,8 +1,9 @@
 //! Small pieces of arithmetic.
 
-use super::law::LANES;
 use std::f32::consts::{LN_2, LOG2_E};
 use wide::f32x8;
+
+pub const LANES: usize = 8;
 
 /// e^x within 5e-6, for x bounded to 25 either way so that no law overflows. Most of an answer's
 /// time is spent here, and the bound saves the general routine's handling of infinities.

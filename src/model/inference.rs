@@ -1,9 +1,9 @@
 //! Weighing the prior's guesses by a job's timings and profiles, and telling wild timings from odd
 //! hardware.
 
+use super::arithmetic::LANES;
 use super::belief::{Belief, Oddity};
 use super::kernel;
-use super::law::LANES;
 use super::point::Point;
 use super::prior::{Guesses, Prior};
 use super::process::{Observation, Process};
@@ -85,7 +85,9 @@ fn weigh(process: &Process, guesses: &[Guesses]) -> Weighing {
     for eight in guesses {
         let surfaces = eight.surfaces();
         let fit = process.condition(&surfaces);
-        let of_profiles = time_use::log_likelihood(&surfaces.laws, &process.observations);
+        let profiled =
+            process.observations.iter().filter_map(|seen| Some((&seen.point, seen.time_use?)));
+        let of_profiles = time_use::log_likelihood(&surfaces.laws, profiled);
         let log_weight = fit.log_likelihood() + of_profiles.unwrap_or(f32x8::ZERO);
         for (weights, density) in without.iter_mut().zip(process.log_densities_left_out(&fit)) {
             weights.push(log_weight - density);

@@ -7,8 +7,6 @@ use super::arithmetic::exp;
 use super::point::{Point, Scale};
 use wide::f32x8;
 
-pub const LANES: usize = 8;
-
 /// A parameter's name, and its mean and standard deviation for a job of which nothing is known.
 pub struct Parameter {
     pub name: &'static str,

@@ -3,8 +3,9 @@
 //! Each law minimises the misfit plus its distance from its own random draw of the broad prior, so
 //! that together they spread over whatever the timings leave open (randomised maximum likelihood).
 
+use super::arithmetic::LANES;
 use super::arithmetic::{median, rounded};
-use super::law::{COUNT, LANES, Laws, PARAMETERS};
+use super::law::{COUNT, Laws, PARAMETERS};
 use super::noise::{Random, normals};
 use super::point::{Point, Scale};
 use linfa_linalg::cholesky::SolveCInplace;

@@ -16,12 +16,11 @@ mod ranker;
 mod time_use;
 mod trained;
 
-pub use arithmetic::{average, median};
+pub use arithmetic::{LANES, average, median};
 pub use belief::{Belief, Marginal, Oddity};
 pub use experience::{Care, Experience, History};
 pub use inference::Effort;
 pub use kernel::distance;
-pub use law::LANES;
 pub use noise::{Random, normal_below, normal_density, normals, seeded};
 pub use point::{Case, Point};
 pub use prior::{Past, Prior};

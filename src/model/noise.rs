@@ -1,7 +1,7 @@
 //! Seeded random numbers, cheap enough to draw thousands of laws for every answer.
 
+use super::arithmetic::LANES;
 use super::arithmetic::exp;
-use super::law::LANES;
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;

@@ -1,8 +1,9 @@
 //! What a job might be like before its own runs are seen: laws like those of past jobs, moved to
 //! its scale, beside broad ones for a job unlike any of them.
 
+use super::arithmetic::LANES;
 use super::experience::{Experience, MOST_HABITS, PastJob};
-use super::law::{COUNT, GROUPS, LANES, Laws, PARAMETERS, Times};
+use super::law::{COUNT, GROUPS, Laws, PARAMETERS, Times};
 use super::noise::{Random, normals, seeded};
 use super::point::{Point, Scale};
 use rand::Rng;

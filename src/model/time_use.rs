@@ -6,7 +6,6 @@
 
 use super::law::{Laws, Terms};
 use super::point::Point;
-use super::process::Observation;
 use crate::profile::Digest;
 use wide::f32x8;
 
@@ -117,13 +116,15 @@ impl Errors {
     }
 }
 
-/// How well eight laws agree with the observations' profiles; `None` if there are none.
-pub fn log_likelihood(laws: &Laws, observations: &[Observation]) -> Option<f32x8> {
-    let profiled = || observations.iter().filter_map(|seen| Some((&seen.point, seen.time_use?)));
-    let count = Some(profiled().count()).filter(|count| *count > 0)?;
+/// How well eight laws agree with the profiles of some runs; `None` if there are none.
+pub fn log_likelihood<'p>(
+    laws: &Laws,
+    profiled: impl Iterator<Item = (&'p Point, TimeUse)> + Clone,
+) -> Option<f32x8> {
+    let count = Some(profiled.clone().count()).filter(|count| *count > 0)?;
     let weight = (MOST_PROFILES / count as f32).min(1.0);
     let (mut of_shares, mut of_split) = ([Errors::default(); 3], Errors::default());
-    for (point, seen) in profiled() {
+    for (point, seen) in profiled {
         let Terms { serial, sync, latency, volume, .. } = laws.shares_at(point);
         let (network, one) = (latency + volume, f32x8::ONE);
         // Waiting may come of an uneven share of the work, of synchronisation, or of a serial part
@@ -168,9 +169,8 @@ mod tests {
         });
         let point = point(4);
         let laws = Laws::new(values.map(f32x8::splat), point.scale.to_array().map(f32x8::splat));
-        let time_use = TimeUse::new(&digest, &point, 1.0);
-        let seen = Observation { point, log_time: 0.0, variance: 0.0, time_use };
-        log_likelihood(&laws, &vec![seen; profiles]).unwrap().as_array()[0]
+        let seen = (&point, TimeUse::new(&digest, &point, 1.0).unwrap());
+        log_likelihood(&laws, std::iter::repeat_n(seen, profiles)).unwrap().as_array()[0]
     }
 
     fn in_mpi(share: f64) -> Digest {

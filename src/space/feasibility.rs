@@ -15,7 +15,7 @@ fn arch_of(set: Instructions) -> Arch {
 /// Why the job's binary cannot run on the type. A user's type that lists no instruction sets is
 /// judged by its architecture alone.
 pub fn binary_objection(job: &Job, kind: &InstanceType) -> Option<String> {
-    if job.needs.crashes_on.contains(&kind.family) {
+    if job.needs.crashes_on.iter().any(|own| own.0 == kind.provider && own.1 == kind.family) {
         return Some("the job met an illegal instruction on this family".to_owned());
     }
     if let Some(arch) = job.needs.arch.filter(|arch| *arch != kind.arch) {

@@ -4,7 +4,7 @@ use super::baselines::{self, Average};
 use super::replay::replay;
 use super::train::Progress;
 use super::workload::{Trial, Workload};
-use crate::advice::{Basis, Knowledge, Ranking};
+use crate::advice::{Knowledge, Ranking};
 use crate::catalog::Catalog;
 use crate::model::Model;
 use crate::runs::Status;
@@ -106,12 +106,8 @@ fn outcome(
 }
 
 fn forecasts(trial: &Trial, ranking: &Ranking) -> Vec<(f32, bool)> {
-    let pairs = ranking.outlooks.iter().zip(&trial.outcomes);
-    let unprobed =
-        pairs.filter(|(own, run)| own.basis != Basis::Measured && run.status == Status::Ok);
-    let judged = unprobed.filter_map(|(outlook, run)| {
-        let (forecast, truth) = (outlook.forecast, run.seconds?.0.ln() as f32);
-        Some(((truth - forecast.centre).abs(), (forecast.low..=forecast.high).contains(&truth)))
+    let judged = trial.unprobed(ranking).map(|(forecast, truth)| {
+        ((truth - forecast.centre).abs(), (forecast.low..=forecast.high).contains(&truth))
     });
     judged.collect()
 }
@@ -185,7 +181,7 @@ impl Evaluation {
             let offered = workload.cells.iter();
             let offered =
                 offered.filter(|(_, run)| protocol.offers_failures || run.status == Status::Ok);
-            let trial = Trial::new(offered, *objective);
+            let trial = Trial::new(offered, *objective, protocol.offers_failures);
             let result =
                 search(&trial, model, &average, protocol.catalog, first_seed.wrapping_add(*seed));
             progress.step();

@@ -5,7 +5,7 @@
 
 use super::replay::replay;
 use super::workload::{Trial, Workload};
-use crate::advice::{Basis, Knowledge, Ranking};
+use crate::advice::{Knowledge, Ranking};
 use crate::catalog::Catalog;
 use crate::job::Objective;
 use crate::model::{Effort, Model, Past, Query, Random, Ranker, seeded};
@@ -73,9 +73,9 @@ impl<'a> Search<'_, 'a> {
             cells().filter(|(c, _)| kinds.contains(&*c.kind.name) && random.r#gen::<f32>() < share);
         let offered: Vec<_> = offered.collect();
         if offered.len() < FEWEST_TO_REPLAY {
-            Trial::new(cells().take(MOST_OFFERED), self.objective)
+            Trial::new(cells().take(MOST_OFFERED), self.objective, offers_failures)
         } else {
-            Trial::new(offered.into_iter(), self.objective)
+            Trial::new(offered.into_iter(), self.objective, offers_failures)
         }
     }
 
@@ -113,13 +113,9 @@ fn graded(trial: &Trial, ranking: &Ranking) -> Query {
 }
 
 fn stretches(trial: &Trial, ranking: &Ranking) -> impl Iterator<Item = f32> {
-    let unprobed =
-        ranking.outlooks.iter().zip(&trial.outcomes).filter(|(o, _)| o.basis != Basis::Measured);
-    unprobed.filter_map(|(outlook, run)| {
-        let (forecast, truth) =
-            (outlook.forecast, run.seconds.filter(|_| run.status == Status::Ok)?.0.ln() as f32);
+    trial.unprobed(ranking).map(|(forecast, truth)| {
         let end = if truth < forecast.centre { forecast.low } else { forecast.high };
-        Some((truth - forecast.centre) / (end - forecast.centre))
+        (truth - forecast.centre) / (end - forecast.centre)
     })
 }
 

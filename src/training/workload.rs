@@ -1,6 +1,6 @@
 //! Past runs, grouped into workloads whose searches can be replayed.
 
-use crate::advice::{Evidence, score};
+use crate::advice::{Basis, Evidence, Forecast, Ranking, score};
 use crate::catalog::Catalog;
 use crate::configuration::Configuration;
 use crate::job::{Job, Objective};
@@ -30,7 +30,8 @@ impl<'a> Workload<'a> {
         for run in runs {
             let file = std::path::Path::new(&run.source).file_stem().and_then(|stem| stem.to_str());
             let name = run.workload.as_deref().or(run.app.as_deref()).or(file).unwrap_or_default();
-            let key = (run.app.as_deref().unwrap_or(name), name, run.work_size.map(f64::to_bits));
+            let version = (run.work_size.map(f64::to_bits), &run.fingerprint);
+            let key = (run.app.as_deref().unwrap_or(name), name, version);
             groups.entry(key).or_default().push(run.clone());
         }
         let workloads =
@@ -93,13 +94,14 @@ impl<'a> Trial<'a> {
     pub fn new<'c>(
         cells: impl Iterator<Item = &'c (Candidate<'a>, Run)>,
         objective: Objective,
+        offers_failures: bool,
     ) -> Self
     where
         'a: 'c,
     {
         let (mut candidates, outcomes): (Vec<Candidate>, Vec<Run>) = cells.cloned().unzip();
-        let is_sound = outcomes.iter().all(|run| run.status == Status::Ok);
-        candidates.iter_mut().for_each(|candidate| candidate.has_enough_memory = is_sound);
+        // Whether any of them does fail is part of the answer, which the search must not see.
+        candidates.iter_mut().for_each(|candidate| candidate.has_enough_memory = !offers_failures);
         let scores = candidates.iter().zip(&outcomes).map(|(candidate, run)| {
             let seconds = run.seconds.filter(|_| run.status == Status::Ok)?;
             Some(score(objective, candidate, seconds.0.ln() as f32))
@@ -110,5 +112,13 @@ impl<'a> Trial<'a> {
         let mut job = Job::default();
         job.goal.objective = objective;
         Self { job, candidates, outcomes, losses }
+    }
+
+    /// The forecast and the true log time of each run that finished and has not been probed.
+    pub fn unprobed(&self, ranking: &Ranking) -> impl Iterator<Item = (Forecast, f32)> {
+        ranking.outlooks.iter().zip(&self.outcomes).filter_map(|(outlook, run)| {
+            let is_unprobed = outlook.basis != Basis::Measured && run.status == Status::Ok;
+            Some((outlook.forecast, run.seconds.filter(|_| is_unprobed)?.0.ln() as f32))
+        })
     }
 }

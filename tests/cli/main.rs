@@ -1,6 +1,7 @@
 //! The program as users call it. All timings here are simulated.
 
 mod backends;
+mod believable;
 mod budget;
 mod budget_spending;
 mod catalog;

@@ -1,7 +1,7 @@
 //! The flags that override a job's goal and search.
 
 use super::values::dollars;
-use crate::catalog::{Catalog, Market};
+use crate::catalog::{Arch, Catalog, Market};
 use crate::job::{Counts, Job, Objective};
 use crate::units::{Dollars, Seconds};
 use std::path::PathBuf;
@@ -50,6 +50,12 @@ pub struct SearchArgs {
     /// Rank counts, of all nodes together [default: one for each physical core]
     #[arg(long, value_name = "COUNTS")]
     ranks: Option<Counts>,
+    /// Shares of a node's cores to use, such as 1,0.5 [default: 1]
+    #[arg(long, value_name = "SHARES", value_delimiter = ',', value_parser = share)]
+    fill: Vec<f64>,
+    /// x86_64 or arm64, if the program is built for only one
+    #[arg(long, value_name = "NAME")]
+    arch: Option<Arch>,
     /// Consider burstable types too
     #[arg(long)]
     burstable: bool,
@@ -63,6 +69,10 @@ pub struct SearchArgs {
 
 fn positive(text: &str) -> std::result::Result<f64, &'static str> {
     text.parse().ok().filter(|size| (1e-9..1e18).contains(size)).ok_or("give a number above 0")
+}
+
+fn share(text: &str) -> std::result::Result<f64, &'static str> {
+    positive(text).ok().filter(|share| *share <= 1.0).ok_or("give a number above 0, up to 1")
 }
 
 impl GoalArgs {
@@ -101,8 +111,10 @@ impl SearchArgs {
         }
         search.market = self.market.or(search.market);
         search.nodes = self.nodes.clone().or(search.nodes.take());
+        search.fill = (!self.fill.is_empty()).then(|| self.fill.clone()).or(search.fill.take());
         search.burstable |= self.burstable;
         search.hardware_threads |= self.hardware_threads;
+        job.needs.arch = self.arch.or(job.needs.arch);
         job.ranks.list = self.ranks.clone().or(job.ranks.list.take());
     }
 }

@@ -254,6 +254,10 @@ impl QuestionArgs {
 }
 
 impl Question {
+    pub fn has_job_file(&self) -> bool {
+        self.file.is_some()
+    }
+
     pub fn folder(&self) -> &Path {
         self.file.as_ref().map_or(Path::new("."), JobFile::folder)
     }

@@ -170,7 +170,7 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
         effects: &answer.effects,
         effects_table: Table::new(
             &["factor", "levels", ">time", "80% range", ""],
-            reasons::effect_cells(&answer.effects),
+            recommend::effect_cells(&answer.effects),
         ),
         tried: &question.evidence.tried,
         next_probes: probes.map(|probe| &candidates[probe.candidate]).collect(),
