@@ -6,7 +6,7 @@ use super::factors::Factor;
 use super::prospects::{Prospect, lowest, winners};
 use super::screening::Screening;
 use crate::design::Design;
-use crate::model::average;
+use crate::model::{Point, average};
 use wide::f32x8;
 
 const MOST_CONTENDERS: usize = 160;
@@ -15,6 +15,9 @@ const REPEATS: usize = 2;
 const THRIFT: f32 = 0.25;
 /// What a row that had to leave its levels counts against a design, in expected score.
 const MOVED_ROW: f32 = 0.002;
+/// The same for a level of the job's own that comes with another scale than its opposite, which
+/// the scaling could then be blamed on.
+const CONFOUNDING: f32 = 0.05;
 
 pub struct Round {
     pub factors: Vec<Factor>,
@@ -31,8 +34,10 @@ pub struct Round {
 }
 
 /// The candidates that probes are chosen from, and their sampled scores.
-struct Contenders {
+struct Contenders<'p> {
     candidates: Vec<usize>,
+    points: Vec<&'p Point>,
+    rows: usize,
     /// Each one's score over the best one's.
     losses: Vec<Vec<f32x8>>,
     /// The loss of the best blind guess.
@@ -43,14 +48,32 @@ struct Contenders {
     thrift: f32,
 }
 
-impl Contenders {
+impl Contenders<'_> {
     fn cost(&self, probes: &[usize]) -> f32 {
         probes.iter().map(|i| self.costs[*i]).sum()
+    }
+
+    /// The squared covariances of the job's own factors with log cores and log nodes.
+    fn confounding(&self, probes: impl Iterator<Item = usize> + Clone) -> f32 {
+        let points = probes.map(|i| self.points[i]);
+        let count = points.clone().count() as f32;
+        let covariance = |factor: usize, scale: fn(&Point) -> f32| {
+            let mean = points.clone().map(scale).sum::<f32>() / count;
+            let products =
+                points.clone().map(|own| (2.0 * own.levels[factor] - 1.0) * (scale(own) - mean));
+            products.sum::<f32>() / self.rows as f32
+        };
+        let of_factor = |factor| {
+            covariance(factor, |own| own.scale.cores).powi(2)
+                + covariance(factor, |own| own.scale.nodes).powi(2)
+        };
+        CONFOUNDING * (0..self.points[0].levels.len()).map(of_factor).sum::<f32>()
     }
 
     fn expected_best(&self, probes: &[usize]) -> f32 {
         average(lowest(probes.iter().map(|i| &self.losses[*i])).into_iter())
             + self.thrift * self.cost(probes)
+            + self.confounding(probes.iter().copied())
     }
 
     /// The option that goes best with the `others`, and what they then leave to be lost.
@@ -59,7 +82,8 @@ impl Contenders {
         so_far.resize(self.losses[0].len(), f32x8::splat(f32::MAX));
         let merits = options.iter().filter(|option| !others.contains(option)).map(|&option| {
             let best = so_far.iter().zip(&self.losses[option]).map(|(a, b)| a.fast_min(*b));
-            (option, average(best) + self.thrift * self.costs[option])
+            let confounding = self.confounding(others.iter().copied().chain([option]));
+            (option, average(best) + self.thrift * self.costs[option] + confounding)
         });
         merits.min_by(|a, b| a.1.total_cmp(&b.1))
     }
@@ -90,7 +114,12 @@ impl Contenders {
 }
 
 impl Advisor<'_> {
-    fn contenders(&self, mut candidates: Vec<usize>, prospects: &[Prospect]) -> Contenders {
+    fn contenders(
+        &self,
+        mut candidates: Vec<usize>,
+        prospects: &[Prospect],
+        rows: usize,
+    ) -> Contenders<'_> {
         candidates.sort_unstable();
         candidates.dedup();
         let mut losses = self.scores_of(&candidates, &self.sample(&candidates, REPEATS));
@@ -104,7 +133,8 @@ impl Advisor<'_> {
         let (blind, guess) = guesses.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are some");
         let costs = candidates.iter().map(|i| (dearness(i) - dearness(guess)).exp()).collect();
         let thrift = THRIFT * self.job.probing.share as f32 / self.job.goal.planned_runs as f32;
-        Contenders { candidates, losses, blind, costs, thrift }
+        let points = candidates.iter().map(|i| &self.points[*i]).collect();
+        Contenders { candidates, points, rows, losses, blind, costs, thrift }
     }
 
     /// For each row, the most promising of the candidates nearest to its levels.
@@ -139,7 +169,7 @@ impl Advisor<'_> {
             designs.iter().map(|d| self.cells(d, &factors, &prospects, per_cell)).collect();
         let spare = winners(&prospects.iter().collect::<Vec<_>>(), rows, self.knowledge.seed);
         let all = cells.iter().flatten().flatten().chain(&spare).copied().collect();
-        let contenders = self.contenders(all, &prospects);
+        let contenders = self.contenders(all, &prospects, rows);
 
         let rounds = designs.iter().zip(cells).map(|(design, mut cells)| {
             let place = |i: usize| contenders.candidates.partition_point(|own| *own < i);

@@ -84,7 +84,10 @@ impl Advisor<'_> {
         });
         let mut prospects: Vec<Prospect> =
             prospects.into_iter().filter(|prospect| self.tried[prospect.index].is_none()).collect();
-        prefer(&mut prospects, 1, |i| !self.is_doomed(i));
+        // Fewer cores are sure to be slower, while the cause of a crash is only a guess.
+        if self.evidence.tried.iter().all(|tried| tried.failures == 0) {
+            prefer(&mut prospects, 1, |i| !self.is_doomed(i));
+        }
         let cores = |own: &Prospect| self.points[own.index].scale.cores;
         let middle = prospects.iter().map(cores).sum::<f32>() / prospects.len() as f32;
         let is_usual = |i: usize| {

@@ -168,15 +168,15 @@ fn other_jobs_in_the_store_teach_what_the_specs_do_not_say() {
     );
 }
 
-#[test]
-fn the_jobs_own_factors_are_tuned_in_the_same_search() {
+/// Searches a job with planted effects, and gives the errors of those that are found.
+fn errors_of_effects(seed: u32) -> [f64; 3] {
     let sandbox = Sandbox::with_job(
         "[factors]\nstripe = ['1M', '16M']\nservers = [0, 4]\ncache = ['off', 'on']",
     );
     let mut runs = "instance_type,nodes,ranks,seconds,stripe,servers,cache\n".to_owned();
     while runs.lines().count() <= 14 {
         sandbox.write("runs.csv", &runs);
-        for probe in sandbox.list("plan --runs runs.csv", "probes") {
+        for probe in sandbox.list(&format!("plan --runs runs.csv --seed {seed}"), "probes") {
             let ((name, nodes), level) =
                 (named(&probe), |factor: &str| probe["factors"][factor].as_str().unwrap());
             let (stripe, servers, cache) = (level("stripe"), level("servers"), level("cache"));
@@ -192,15 +192,19 @@ fn the_jobs_own_factors_are_tuned_in_the_same_search() {
     let answer = sandbox.json("recommend --runs runs.csv");
     let levels = &answer["ranking"][0]["factors"];
     assert_eq!((&levels["stripe"], &levels["servers"]), (&"16M".into(), &"0".into()));
-    for (factor, planted) in [("stripe", 0.6), ("servers", 1.3), ("cache", 1.0)] {
-        let effect = answer["effects"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|own| own["factor"] == factor)
-            .unwrap();
-        assert!((number(effect, "time_ratio") / planted).ln().abs() < 0.15, "{effect}");
-    }
+    [("stripe", 0.6), ("servers", 1.3), ("cache", 1.0)].map(|(factor, planted)| {
+        let effect =
+            answer["effects"].as_array().unwrap().iter().find(|own| own["factor"] == factor);
+        (number(effect.unwrap(), "time_ratio") / planted).ln().abs()
+    })
+}
+
+#[test]
+fn the_jobs_own_factors_are_tuned_in_the_same_search() {
+    // One search has a dozen runs, which leave an effect in doubt by about a tenth.
+    let errors: Vec<f64> = (0..4).flat_map(errors_of_effects).collect();
+    let mean = errors.iter().sum::<f64>() / errors.len() as f64;
+    assert!(mean < 0.08 && errors.iter().all(|error| *error < 0.2), "{errors:?}");
 }
 
 #[test]
