@@ -193,7 +193,24 @@ fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> 
         );
     }
     warn_of_interrupted(path, interrupted);
+    warn_of_unknown_provider(&runs, catalog);
     Ok(RunsFile { runs, other_columns: other_columns.map(str::to_owned).collect() })
+}
+
+/// A slip in the name would leave the run out of its provider's side of a comparison.
+fn warn_of_unknown_provider(runs: &[Run], catalog: &Catalog) {
+    let known = catalog.providers();
+    let mut strangers = runs.iter().filter(|run| !known.contains(run.provider.as_str()));
+    let slip = strangers.find_map(|run| {
+        Some((run, catalog.find(&run.configuration.instance_type).filter(|kind| !kind.added)?))
+    });
+    if let Some((Run { source, line, provider, .. }, kind)) = slip {
+        log::warn!(
+            "{source}: line {line}: {} is a type of {}, not of `{provider}`; if that is a slip, empty the cell",
+            kind.name,
+            kind.provider
+        );
+    }
 }
 
 pub(super) fn warn_of_interrupted(path: &Path, runs: usize) {

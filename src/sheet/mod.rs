@@ -207,7 +207,7 @@ impl<'a> Row<'a> {
     fn has_only_units(self) -> bool {
         let is_unit = |cell: &str| cell.len() <= 12 && !cell.contains(|c: char| c.is_numeric());
         let key = self.sheet.places.first().and_then(|(_, place)| self.record.get(*place));
-        key.is_some_and(|key| key.is_empty() || key.starts_with(['(', '[']))
+        key.is_some_and(|key| is_one_of(&EMPTY_MARKS, key) || key.starts_with(['(', '[']))
             && self.record.cells().all(is_unit)
     }
 

@@ -272,3 +272,13 @@ fn a_plan_of_short_probes_is_filled_in_with_their_own_seconds() {
     sandbox.write("plan.csv", &plan.replace(",,,500,", ",12,,500,"));
     assert_eq!(timed(&sandbox, "plan.csv", "").0, 1200.0);
 }
+
+#[test]
+fn a_provider_that_is_not_the_types_gets_a_warning() {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "runs.csv",
+        "provider,instance_type,nodes,seconds\nAWS,c5.large,1,9\naws.,c5.large,2,5\n",
+    );
+    sandbox.refuses("import runs.csv", 0, "line 3: c5.large is a type of aws, not of `aws.`");
+}
