@@ -249,7 +249,7 @@ fn sources(samples: &str, language: Language) {
     let work = || {
         fuzz(&files(samples), |input| {
             let (text, mut context) = (input.text(), Context::new(true));
-            context.add(&text);
+            context.add(&text, &|_, _| None, &mut Default::default());
             !analyse("source", &text, language, &common, &context).findings.is_empty()
         })
     };

@@ -424,3 +424,53 @@ fn a_long_source_is_read_as_one_wherever_it_is_cut() {
         assert_eq!(patch.contains("MPI_Irecv"), is_patched, "{}", head.replace(&padding, ""));
     }
 }
+
+#[test]
+fn a_macro_before_a_statement_is_a_type_only_if_it_is_one_in_every_build() {
+    let head = "#ifdef OTHER\n#define LEAD @\n#else\n#define LEAD double\n#endif";
+    let others = ["", "c[0] = a[0];", "return", "if (a[0] > 0)"];
+    assert_only_harmless(
+        head,
+        &format!("int k;\n{{\n{RECEIVE}\nLEAD k = 1;\n{WORK}\n}}"),
+        "float",
+        &others,
+    );
+}
+
+#[test]
+fn a_hazard_counts_in_a_header_that_only_another_source_includes() {
+    let body = format!("int code = {RECEIVE}\nif (code) return;\n{WORK}");
+    let cases = [
+        ("MPI_Init", true),
+        ("MPI_ERRORS_RETURN", false),
+        ("MPI_Win_create", false),
+        ("PMPI_Send", false),
+    ];
+    for (word, is_patched) in cases {
+        let sandbox = Sandbox::empty();
+        sandbox
+            .write("a.c", &format!("static double a[900], c[900];\nvoid f(void) {{\n{body}\n}}\n"));
+        sandbox.write("main.c", &format!("#include \"outer.h\"\n{MAIN}\n"));
+        sandbox.write("outer.h", "#include \"outer.h\"\n#  include \"inner.h\"\n");
+        sandbox.write("inner.h", &format!("#define SETUP(...) setup({word})\n"));
+        assert_eq!(sandbox.text("overlap --patch .").contains("MPI_Irecv"), is_patched, "{word}");
+    }
+}
+
+#[test]
+fn a_pragmas_clause_reads_a_status() {
+    let receive = RECEIVE.replace("MPI_STATUS_IGNORE", "&s");
+    let body = format!("MPI_Status s;\nif (n) {receive}\n{WORK}\n#pragma omp parallel @\nn++;");
+    let others = ["if (s.MPI_TAG == 5)", "private(n) num_threads(TAG)", "firstprivate(s)"];
+    assert_only_harmless("#define TAG s.MPI_TAG", &body, "private(s) if (n)", &others);
+}
+
+#[test]
+fn a_status_is_left_to_the_wait_only_if_the_source_cannot_be_negative() {
+    let body = format!(
+        "MPI_Status s; int rank, size;\nMPI_Comm_rank(MPI_COMM_WORLD, &rank); MPI_Comm_size(MPI_COMM_WORLD, &size);
+        MPI_Recv(a, 900, MPI_DOUBLE, @, 0, MPI_COMM_WORLD, &s);\n{WORK}\nc[0] = s.MPI_TAG;"
+    );
+    let others = ["(rank - 1) % size", "n % size", "rank - 1", "-1"];
+    assert_only_harmless("", &body, "(rank + size - 1) % size", &others);
+}

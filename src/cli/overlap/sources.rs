@@ -105,8 +105,11 @@ pub fn read(given: &[PathBuf]) -> Result<Vec<Source>> {
 }
 
 impl Source {
-    fn analyse(&self, include: &[PathBuf], context: &Context) -> Analysis {
-        let header = |name: &str, from: Option<&str>| {
+    fn headers(
+        &self,
+        include: &[PathBuf],
+    ) -> impl Fn(&str, Option<&str>) -> Option<(String, String)> {
+        move |name: &str, from: Option<&str>| {
             let mut folders = from
                 .map_or(&*self.path, Path::new)
                 .parent()
@@ -114,8 +117,17 @@ impl Source {
                 .chain(include.iter().map(PathBuf::as_path));
             let path = folders.find_map(|folder| folder.join(name).canonicalize().ok())?;
             Some((path.to_str()?.to_owned(), read_text(&path).ok()?.0))
-        };
-        analyse(&self.path.to_string_lossy(), &self.text, self.language, &header, context)
+        }
+    }
+
+    fn analyse(&self, include: &[PathBuf], context: &Context) -> Analysis {
+        analyse(
+            &self.path.to_string_lossy(),
+            &self.text,
+            self.language,
+            &self.headers(include),
+            context,
+        )
     }
 
     /// Its name as `patch -p1` takes it in this folder.
@@ -152,7 +164,8 @@ pub fn analyse_all(
     if let Some(missing) = include.iter().find(|folder| !folder.is_dir()) {
         return Err(Error::in_file(missing, "there is no such folder; check -I"));
     }
-    sources.iter().for_each(|source| context.add(&source.text));
+    let mut seen = BTreeSet::new();
+    sources.iter().for_each(|own| context.add(&own.text, &own.headers(include), &mut seen));
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
     let threads =
         threads.map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))?;

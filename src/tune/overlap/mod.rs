@@ -113,8 +113,17 @@ impl Context {
         }
     }
 
-    pub fn add(&mut self, source: &str) {
+    /// With the headers that it may include in any build. `seen` holds those of the earlier sources.
+    pub fn add(&mut self, source: &str, headers: Headers, seen: &mut BTreeSet<String>) {
         self.note_hazards(source);
+        let mut waiting: Vec<_> =
+            read::included(source).filter_map(|name| headers(name, None)).collect();
+        while let Some((path, text)) = waiting.pop() {
+            if seen.insert(path.clone()) {
+                self.note_hazards(&text);
+                waiting.extend(read::included(&text).filter_map(|name| headers(name, Some(&path))));
+            }
+        }
         self.has_main |= read::has_main(source);
         for name in mpi_calls(source).collect::<BTreeSet<_>>() {
             *self.sources_calling.entry(name).or_default() += 1;

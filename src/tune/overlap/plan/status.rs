@@ -35,6 +35,28 @@ pub fn used<'a>(program: &Program<'a>, function: usize, called: &Called<'a>) -> 
     (!is_unused).then_some(status)
 }
 
+/// A bound on a sum or remainder of numbers, ranks and sizes.
+fn least(program: &Program, expr: &Expr) -> Option<i64> {
+    let number = |own| program.value(own).constant();
+    number(expr).or_else(|| match (&expr.kind, &expr.parts[..]) {
+        (ExprKind::Variable(id), _) => {
+            let uses = &program.usage.variables[*id];
+            let given = uses.writes.iter().map(|own| match own.by.callee()? {
+                "MPI_Comm_rank" => Some(0),
+                "MPI_Comm_size" => Some(1),
+                _ => None,
+            });
+            let is_followed =
+                !uses.has_escaped && program.variable(*id).storage != Storage::Parameter;
+            given.min().flatten().filter(|_| is_followed)
+        }
+        (ExprKind::Operator("+"), [a, b]) => least(program, a)?.checked_add(least(program, b)?),
+        (ExprKind::Operator("-"), [a, b]) => least(program, a)?.checked_sub(number(b)?),
+        (ExprKind::Operator("%"), [a, _]) => (least(program, a)? >= 0).then_some(0),
+        _ => None,
+    })
+}
+
 /// Why a wait could not fill the status as the call does.
 pub fn objection(
     program: &Program,
@@ -44,8 +66,7 @@ pub fn objection(
 ) -> Option<Obstacle> {
     let source = &called.call.parts[called.signature.roles.find('w')? + 3];
     let is_a_rank = source.name() == Some("MPI_ANY_SOURCE")
-        || matches!(source.kind, ExprKind::Operator("%"))
-        || program.value(source).constant().is_some_and(|rank| rank >= 0);
+        || least(program, source).is_some_and(|rank| rank >= 0);
     let is_only_counted = |id| is_only_filled(program, id, program.usage.variables[id].as_counted);
     let variable = status.addressed().and_then(Expr::variable);
     let why = match variable.filter(|id| !program.variable(*id).ty.is_volatile) {

@@ -78,6 +78,15 @@ pub fn mentions_weak(text: &str) -> bool {
     text.contains("weak") && tokens(text).any(is_weak)
 }
 
+/// The headers that it names in any branch, but for MPI's own.
+pub fn included(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.lines().filter_map(|line| {
+        let rest = line.split_once('#')?.1.trim_start().strip_prefix("include")?;
+        rest.split(['"', '<', '>']).nth(1)
+    });
+    names.filter(|name| name.rsplit('/').next() != Some("mpi.h"))
+}
+
 pub fn has_main(source: &str) -> bool {
     let code = || tokens(source).filter(|own| !is_blank(own));
     source.contains("main") && code().zip(code().skip(1)).any(|own| own == ("main", "("))

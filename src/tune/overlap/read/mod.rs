@@ -6,7 +6,7 @@ mod macros;
 mod parse;
 mod text;
 
-pub use macros::{Headers, has_main, words};
+pub use macros::{Headers, has_main, included, words};
 pub use text::Text;
 
 use super::Language;

@@ -47,6 +47,18 @@ impl Reader<'_> {
         )
     }
 
+    /// The variables in its clauses, also through macros, but for those that it only makes private.
+    pub(super) fn read_by_pragma(&self, node: Node) -> Vec<Expr> {
+        let clauses = self.text(node).split(')').map(|clause| match clause.rsplit_once('(') {
+            Some((before, _)) if words(before).next_back() == Some("private") => before,
+            _ => clause,
+        });
+        let named = clauses
+            .flat_map(words)
+            .flat_map(|word| self.unsure_macro(word, Vec::new(), span(node)).parts);
+        named.filter(|own| own.variable().is_some()).collect()
+    }
+
     /// What a size may depend on, as an array's length need not be a constant. `None` unless the
     /// operand has only names, and subscripts that are worked out from plain numbers.
     fn lengths_in(&self, operand: &str, span: Span) -> Option<Vec<Expr>> {
@@ -102,6 +114,9 @@ impl Reader<'_> {
         let (callee, whole) = (node.child_by_field_name("function")?, span(node));
         let mut arguments = self.exprs(node.child_by_field_name("arguments")?);
         let name = self.text(callee).trim_start_matches("std::").trim_start_matches("::");
+        if name == "_Pragma" {
+            arguments.extend(self.read_by_pragma(node));
+        }
         if self.unsure.contains_key(name) {
             return Some(self.unsure_macro(name, arguments, whole));
         }

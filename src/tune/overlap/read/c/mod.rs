@@ -39,7 +39,8 @@ pub struct Reader<'a> {
     /// Some function may be weak, and give way to another file's.
     has_weak: bool,
     depth: usize,
-    too_deep: Option<usize>,
+    /// Where the function is nested too deeply, or parses as what it may not be.
+    misread: Option<usize>,
 }
 
 pub fn read(roots: &[Node], source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
@@ -55,7 +56,7 @@ pub fn read(roots: &[Node], source: &str, unsure: &Unsure, is_cpp: bool) -> Unit
         is_conditional: false,
         has_weak: mentions_weak(source) || unsure.values().flatten().any(|own| mentions_weak(own)),
         depth: 0,
-        too_deep: None,
+        misread: None,
     };
     reader.unit.has_volatile = source.contains("volatile") || source.contains("_Atomic");
     reader.unit.has_classes = is_cpp;
@@ -92,7 +93,7 @@ impl<'a> Reader<'a> {
 
     fn deeper<T>(&mut self, node: Node, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         if self.depth >= MOST_DEPTH {
-            self.too_deep = Some(node.start_byte());
+            self.misread = Some(node.start_byte());
             return None;
         }
         self.depth += 1;
@@ -207,7 +208,7 @@ impl<'a> Reader<'a> {
         });
         self.function = None;
         let name = own.name.map_or("", |name| self.text(name)).to_owned();
-        let error = first_error(node).or(self.too_deep.take());
+        let error = first_error(node).or(self.misread.take());
         let is_static = self.has_word(node, &["static"]);
         self.unit.add(Function { name: name.clone(), parameters, body, is_static, error });
         let may_give_way = self.has_weak || !self.is_cpp && self.has_word(node, &INLINE);
@@ -294,6 +295,10 @@ impl<'a> Reader<'a> {
         let (mut ids, mut exprs, declarators) =
             (Vec::new(), Vec::new(), fields(node, "declarator"));
         let has_attribute = children(node).iter().any(|own| own.kind().starts_with("attribute"));
+        let written = node.child_by_field_name("type").map_or("", |own| self.text(own));
+        if self.function.is_some() && words(written).any(|own| self.may_be_statement(own)) {
+            self.misread.get_or_insert(node.start_byte());
+        }
         // A structure's lengths and what `typeof` is given may be evaluated, and `a * b;` is no declaration.
         let unread = node.child_by_field_name("type").filter(|own| {
             let written = self.text(*own);

@@ -88,7 +88,9 @@ impl Reader<'_> {
             "break_statement" => plain(StmtKind::Break),
             "continue_statement" => plain(StmtKind::Continue),
             "goto_statement" => plain(StmtKind::Goto),
-            "preproc_call" => plain(StmtKind::Opaque(PRAGMA)),
+            "preproc_call" => {
+                Some((StmtKind::Opaque(PRAGMA), self.read_by_pragma(node), Vec::new()))
+            }
             "enum_specifier" => {
                 self.definition(node);
                 plain(StmtKind::Opaque("a type declaration"))
