@@ -55,7 +55,7 @@ impl Evidence {
     /// `today` is the job's command and inputs as they are now.
     pub fn new(job: &Job, today: Option<&Fingerprint>, runs: &[Run], catalog: &Catalog) -> Self {
         let short = runs.iter().filter(|run| run.probe_share.is_some());
-        let walls = short.filter_map(|run| run.details.get("wall_seconds")?.parse().ok());
+        let walls = short.filter_map(|run| Some(run.wall()?.0));
         let mut evidence =
             Self { longest_short_probe: walls.fold(0.0, f64::max), ..Self::default() };
         let mut versions = BTreeMap::new();

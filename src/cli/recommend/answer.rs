@@ -4,6 +4,7 @@ use crate::advice::{Advisor, Effect, Plan, Ranking, Recommendation, Row, Scaling
 use crate::cli::common::output::count;
 use crate::cli::common::question::Question;
 use crate::cli::common::reasons;
+use crate::cli::common::shortfall::nothing_fits;
 use crate::error::Error;
 use crate::job::{Goal, Objective};
 use crate::space::{Candidate, Space};
@@ -107,26 +108,9 @@ impl<'a> Answer<'a> {
         if self.pick().is_some() || self.has_only_probes() {
             return None;
         }
-        let Some(miss) = self.nearest_miss() else {
-            return Some(match self.space.candidates[..] {
-                [] => reasons::nothing_can_run(self.question, self.space),
-                _ => Error::nothing_fits(
-                    "no run has finished on any configuration in this search; widen it",
-                ),
-            });
-        };
-        let (candidate, goal) = (&self.space.candidates[miss.candidate], self.question.job.goal);
-        let cost = miss.cost.map_or("an unknown sum".to_owned(), |cost| cost[2].to_string());
-        let limits = [
-            goal.deadline.map(|d| format!("deadline of {d}")),
-            goal.budget.map(|b| format!("budget of {b}")),
-        ];
-        Some(Error::nothing_fits(format!(
-            "nothing fits the {}. The nearest miss is {}: at the upper end {} with boot and waiting, for {cost}. \
-             Ease the limit, widen the search, or probe to narrow the ranges.",
-            limits.into_iter().flatten().collect::<Vec<_>>().join(" and the "),
-            candidate.configuration,
-            miss.seconds[2] + candidate.kind.boot + goal.wait,
-        )))
+        Some(match self.space.candidates[..] {
+            [] => reasons::nothing_can_run(self.question, self.space),
+            _ => nothing_fits(self.question, self.space, self.nearest_miss()),
+        })
     }
 }
