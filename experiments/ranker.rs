@@ -1,13 +1,11 @@
 //! Writes the ranker's training queries as JSON, with its NDCG and fitting time on folds of whole
 //! applications. `compare_rankers.py` runs it and gives LightGBM the same queries and folds.
 //!
-//! Usage: cargo run --release --example ranker -- RUNS.csv...
+//! Usage: cargo run --release --features experiments --example ranker -- RUNS.csv...
 
-use mpick::advice::FEATURES;
-use mpick::catalog::Catalog;
-use mpick::model::{Model, Query, Ranker, ndcg};
-use mpick::runs::{CsvOptions, read_csv};
-use mpick::training::{BOOSTING, Workload, learn};
+use mpick::internals::{
+    BOOSTING, Catalog, CsvOptions, FEATURES, Model, Query, Ranker, Workload, learn, ndcg, read_csv,
+};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::Path;

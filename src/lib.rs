@@ -1,33 +1,57 @@
 //! Picks the instance type and node count for an MPI job from a few probe runs.
+//!
+//! The interface is the `mpick` command, whose flags, exit codes and `--format json` stay stable.
+//! This library is that command, for a program that wants to carry it:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     mpick::run()
+//! }
+//! ```
 
-pub mod advice;
-pub mod budget;
-pub mod catalog;
+#![warn(missing_docs)]
+
+mod advice;
+mod budget;
+mod catalog;
 mod cli;
-pub mod compare;
-pub mod configuration;
-pub mod cost;
-pub mod design;
-pub mod error;
-pub mod figures;
+mod compare;
+mod configuration;
+mod cost;
+mod design;
+mod error;
+mod figures;
 #[cfg(test)]
 mod fuzz;
-pub mod job;
-pub mod launch;
+mod job;
+mod launch;
 mod lock_file;
-pub mod model;
-pub mod pool;
-pub mod profile;
-pub mod report;
-pub mod runs;
-pub mod sheet;
-pub mod space;
-pub mod text_file;
+mod model;
+mod pool;
+mod profile;
+#[cfg(test)]
+mod properties;
+mod report;
+mod runs;
+mod sheet;
+mod space;
+mod text_file;
 mod toml_file;
-pub mod training;
-pub mod tune;
-pub mod units;
+mod training;
+mod tune;
+mod units;
 mod versioned;
 mod worded;
 
 pub use cli::run;
+
+/// What `experiments/ranker.rs` measures. It may change in any release.
+#[cfg(feature = "experiments")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::advice::FEATURES;
+    pub use crate::catalog::Catalog;
+    pub use crate::model::{Model, Query, Ranker, ndcg};
+    pub use crate::runs::{CsvOptions, read_csv};
+    pub use crate::training::{BOOSTING, Workload, learn};
+}

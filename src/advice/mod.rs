@@ -28,12 +28,10 @@ mod what_matters;
 
 pub use advisor::{Advisor, Knowledge};
 pub use evidence::Evidence;
-pub use factors::Factor;
 pub use measured::OddTiming;
-pub use noisy::Noise;
 pub use objective::score;
-pub use outlook::{Basis, Forecast, Outlook, Z80};
-pub use plan::{FirstRound, Plan, Probe, Repeat, Worth};
+pub use outlook::{Basis, Forecast, Z80};
+pub use plan::{FirstRound, Plan, Probe, Repeat};
 pub use ranker_inputs::FEATURES;
 pub use ranking::Ranking;
 pub use recommendation::{Mark, Recommendation, Row};

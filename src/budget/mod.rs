@@ -28,10 +28,7 @@ pub use calendar::Period;
 pub use head::Head;
 pub use justification::{percent, unit_price};
 pub use plan::{Buying, Campaign, Category, Payer, Payment, Plan};
-pub use result::{
-    Affordable, Budget, Cluster, Figures, Forecast, InstanceHours, Line, LineKind, MarketChoice,
-    Month, Progress, Reach, SpentLine, Tracking, Year,
-};
+pub use result::{Budget, Figures, Forecast, Line, LineKind, MarketChoice, Month, Reach, Tracking};
 pub use starter::starter_plan;
 pub use statement::add_up;
 pub use values::{Days, Money};

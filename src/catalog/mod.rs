@@ -14,7 +14,7 @@ mod user_file;
 
 pub use built_in::PROVIDERS;
 pub use instance_type::{
-    Arch, Fabric, Figure, InstanceType, Instructions, Market, MeasuredNetwork, Price, Term,
+    Arch, Fabric, InstanceType, Instructions, Market, MeasuredNetwork, Price, Term,
 };
 pub use networks::{NetworkOf, Networks};
 pub use refreshed::Refreshed;
@@ -60,6 +60,7 @@ impl InstanceType {
 }
 
 impl Catalog {
+    #[cfg(any(test, feature = "experiments"))]
     pub fn built_in() -> Self {
         Self::with_sheets(&Refreshed::default(), &[]).expect("only a user's sheet can be wrong")
     }

@@ -77,6 +77,9 @@ fn definition() -> clap::Command {
     synonyms::added_to(Cli::command())
 }
 
+/// Runs the command that the process's arguments name, and gives its exit code.
+///
+/// It prints results and errors itself, and installs a logger and signal handlers, so call it once.
 pub fn run() -> ExitCode {
     output::show_progress();
     let parsed = definition().try_get_matches().and_then(|own| Cli::from_arg_matches(&own));

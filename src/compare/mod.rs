@@ -16,9 +16,9 @@ pub use interconnect::Interconnect;
 pub use ownership::{BreakEven, Owning};
 pub use pairing::{LeftOut, Pair, Pairing};
 pub use platform::{Platform, Selection, split};
-pub use queue::{Queue, Wait};
+pub use queue::Queue;
 pub use slowdown::{Slowdown, by_scale};
-pub use timings::{Setting, Timing};
+pub use timings::Setting;
 pub use turnaround::{Start, Turnaround, even_run_time};
 
 fn mean(values: impl IntoIterator<Item = f64>) -> f64 {

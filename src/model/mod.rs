@@ -17,7 +17,7 @@ mod time_use;
 mod trained;
 
 pub use arithmetic::{LANES, average, median};
-pub use belief::{Belief, Marginal, Oddity};
+pub use belief::{Belief, Marginal};
 pub use experience::{Care, Experience, History};
 pub use inference::Effort;
 pub use kernel::distance;
@@ -25,6 +25,8 @@ pub use noise::{Random, normal_below, normal_density, normals, seeded};
 pub use point::{Case, Point};
 pub use prior::{Past, Prior};
 pub use process::Observation;
-pub use ranker::{Boosting, Query, Ranker, ndcg};
+#[cfg(feature = "experiments")]
+pub use ranker::ndcg;
+pub use ranker::{Boosting, Query, Ranker};
 pub use time_use::TimeUse;
 pub use trained::Model;

@@ -16,7 +16,7 @@ mod tests;
 pub use meter::Day;
 pub use policy::{Plan, Policy, Rates};
 pub use references::Reference;
-pub use study::{Alternative, Study, UserShare};
+pub use study::Study;
 
 /// In whole seconds since the trace began.
 type Time = i64;

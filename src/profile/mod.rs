@@ -19,8 +19,7 @@ mod world;
 
 pub use digest::{Digest, NOISY_HOST};
 pub use library::{LIBRARY, install};
-pub use noise::{Heat, Noise, NoiseKind};
-pub use record::Record;
+pub use noise::Noise;
 pub use steps::StepClock;
 pub use summary::{CallTotal, Profile, RankTotal};
 pub use watch::Watch;

@@ -77,6 +77,7 @@ impl Record {
     }
 
     /// As the library would have written it.
+    #[cfg(test)]
     pub fn to_bytes(&self) -> Vec<u8> {
         let [windows, calls, peers] =
             [self.windows.len(), self.calls.len(), self.peers.len()].map(|count| count as u32);

@@ -17,7 +17,6 @@ mod time_column;
 pub use accounting::{Accounting, Trace, TraceJob};
 pub use bill::{Bill, PURPOSE};
 pub use configurations_csv::read_configurations;
-pub use launches::OpenLaunch;
 pub use logs::{Log, MOST_LOG_MIB, StepTimes};
 pub use runs_csv::{CsvOptions, RunsFile, parse_csv, read_csv};
 pub use store::{Store, StoredRun};

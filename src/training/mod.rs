@@ -8,8 +8,9 @@ mod replay;
 mod train;
 mod workload;
 
-pub use evaluate::{CHECKPOINTS, Evaluation, Method, Protocol, Report, Score};
+pub use evaluate::{CHECKPOINTS, Evaluation, Protocol, Report, Score};
 pub use folds::{Fold, folds};
-pub use lessons::Lesson;
-pub use train::{BOOSTING, Progress, learn, learn_quickly, train};
+#[cfg(feature = "experiments")]
+pub use train::{BOOSTING, learn};
+pub use train::{Progress, learn_quickly, train};
 pub use workload::{FEWEST_TO_LEARN, Workload};

@@ -17,7 +17,6 @@ pub const FEWEST_TO_LEARN: usize = 3;
 /// One program on one input, with what happened on each configuration.
 pub struct Workload<'a> {
     pub app: String,
-    pub name: String,
     evidence: Evidence,
     /// The configurations, each with one run that stands for its repeats.
     pub cells: Vec<(Candidate<'a>, Run)>,
@@ -34,12 +33,11 @@ impl<'a> Workload<'a> {
             let key = (run.app.as_deref().unwrap_or(name), name, version);
             groups.entry(key).or_default().push(run.clone());
         }
-        let workloads =
-            groups.into_iter().map(|((app, name, _), runs)| Self::new(app, name, &runs, catalog));
+        let workloads = groups.into_iter().map(|((app, ..), runs)| Self::new(app, &runs, catalog));
         workloads.filter(|workload| workload.finished() >= FEWEST_TO_LEARN).collect()
     }
 
-    fn new(app: &str, name: &str, runs: &[Run], catalog: &'a Catalog) -> Self {
+    fn new(app: &str, runs: &[Run], catalog: &'a Catalog) -> Self {
         let job = Job::default();
         let evidence = Evidence::new(&job, None, runs, catalog);
         let outcomes = evidence.tried.iter().map(|tried| {
@@ -63,7 +61,7 @@ impl<'a> Workload<'a> {
             outcomes.remove(&candidate.configuration).map(|run| (candidate, run))
         });
         let cells = cells.collect();
-        Self { app: app.to_owned(), name: name.to_owned(), evidence, cells }
+        Self { app: app.to_owned(), evidence, cells }
     }
 
     pub fn finished(&self) -> usize {

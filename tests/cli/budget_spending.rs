@@ -3,8 +3,12 @@
 use crate::probe::job;
 use crate::sandbox::{Sandbox, number};
 use jiff::{Timestamp, ToSpan, tz::TimeZone};
-use mpick::runs::Store;
 use serde_json::{Value, json};
+
+fn store_cluster(sandbox: &Sandbox, id: &str, record: &str) {
+    let store = rusqlite::Connection::open(sandbox.path("s.sqlite")).unwrap();
+    store.execute("INSERT INTO clusters VALUES (?, 'job', ?, 0)", [id, record]).unwrap();
+}
 
 fn write_plan(sandbox: &Sandbox) {
     let start = TimeZone::UTC.to_datetime(Timestamp::now()).date() - 2.days();
@@ -74,11 +78,10 @@ fn clusters_add_failed_starts_and_restarted_runs_and_no_run_is_counted_twice() {
     let run = sandbox.list("submit --yes --store s.sqlite", "runs").remove(0);
     let wall: f64 = run["details"]["wall_seconds"].as_str().unwrap().parse().unwrap();
     let lasting = |wall: f64| json!([[{"instance_type": "local", "nodes": 1, "ranks": 16}, wall]]);
-    let mut store = Store::open(&sandbox.path("s.sqlite")).unwrap();
     for (id, stints, runs) in
         [("stored", 1, lasting(wall)), ("failed", 1, json!([])), ("restarted", 3, lasting(9e4))]
     {
-        store.put_cluster(id, "job", &cluster(id, stints, runs), false).unwrap();
+        store_cluster(&sandbox, id, &cluster(id, stints, runs));
     }
     let tracking = &sandbox.json("budget --store s.sqlite")["tracking"];
     assert!((number(tracking, "spent") - 500.0).abs() < 0.02, "{tracking}");
@@ -92,8 +95,9 @@ fn a_cluster_that_measured_the_network_counts_as_probing() {
     write_plan(&sandbox);
     let mut record: Value = serde_json::from_str(&cluster("net", 1, json!([]))).unwrap();
     record["purpose"] = json!("network");
-    let mut store = Store::open(&sandbox.path("s.sqlite")).unwrap();
-    store.put_cluster("net", "job", &record.to_string(), false).unwrap();
+    sandbox.text("submit --yes --store s.sqlite");
+    sandbox.text("runs forget --every --store s.sqlite");
+    store_cluster(&sandbox, "net", &record.to_string());
     let tracking = &sandbox.json("budget --store s.sqlite")["tracking"];
     assert_eq!([spent(tracking, "probes"), number(tracking, "spent")], [100.0; 2]);
 }

@@ -2,8 +2,6 @@
 
 use crate::report_subjects::{BUDGET, HOSTILE, JOB, POOL, subjects};
 use crate::sandbox::{HEADER, Sandbox, number, usual_runs};
-use mpick::figures::money;
-use mpick::units::{Dollars, Seconds};
 use regex::Regex;
 use std::os::unix::fs::MetadataExt;
 
@@ -46,12 +44,12 @@ fn a_jobs_page_shows_what_recommend_answers() {
     let page = page(&sandbox, &format!("{JOB} {flags}"));
     let front = charted(&page, "time-and-cost");
     assert_has(front, &[">front<", ">probe<", ">pick<", ">limit<"]);
-    for row in sandbox.list(&format!("recommend --runs runs.csv {flags}"), "ranking") {
-        let (time, cost) = (Seconds(number(&row, "seconds")), Dollars(number(&row, "cost")));
-        assert_has(
-            front,
-            &[row["instance_type"].as_str().unwrap(), &format!(">{time}<"), &format!(">{cost}<")],
-        );
+    let table = sandbox.text(&format!("recommend --runs runs.csv {flags}"));
+    let rows = table.lines().filter(|line| line.starts_with("fast.") || line.starts_with("slow."));
+    let rows: Vec<Vec<&str>> = rows.map(|line| line.split_whitespace().collect()).collect();
+    assert!(rows.len() > 1, "{table}");
+    for cells in rows {
+        assert_has(front, &[cells[0], &format!(">{}<", cells[3]), &format!(">{}<", cells[5])]);
     }
     assert_has(charted(&page, "scaling"), &[">80% range<", ">predicted<", "measured"]);
     assert_has(charted(&page, "effects"), &["processor"]);
@@ -72,21 +70,29 @@ fn probes_are_drawn_where_their_time_and_cost_put_them() {
     }
 }
 
+/// Each to the last digit that is shown.
+fn assert_has_sums(chart: &str, sums: &[f64]) {
+    let shown = regex::Regex::new(r"\$([\d,]+(?:\.(\d+))?)").unwrap();
+    for sum in sums {
+        let is_it = |found: regex::Captures| {
+            let decimals = found.get(2).map_or(0, |own| own.len());
+            found[1].replace(',', "") == format!("{sum:.decimals$}")
+        };
+        assert!(shown.captures_iter(chart).any(is_it), "no ${sum} in {chart}");
+    }
+}
+
 #[test]
 fn a_budgets_page_has_its_spend_over_time_and_its_lines() {
     let sandbox = subjects("study");
     let budget = sandbox.json("budget plan.toml --as-of 2030-07-01 --funds 40k");
-    let total = |figure| money(Dollars(number(&budget["total"], figure)));
+    let [likely, cautious] = ["likely", "cautious"].map(|own| number(&budget["total"], own));
     let page = page(&sandbox, &format!("{BUDGET} --funds 40k"));
-    let spend = charted(&page, "spend");
-    assert_has(
-        spend,
-        &[&total("likely"), &total("cautious"), ">spent<", ">funds<", ">Jan 2031<", "is assumed"],
-    );
-    assert_has(
-        charted(&page, "lines"),
-        &[">$6,000<", "overhead on compute, 50%", &total("likely")],
-    );
+    let (spend, lines) = (charted(&page, "spend"), charted(&page, "lines"));
+    assert_has(spend, &[">spent<", ">funds<", ">Jan 2031<", "is assumed"]);
+    assert_has_sums(spend, &[likely, cautious]);
+    assert_has(lines, &[">$6,000<", "overhead on compute, 50%"]);
+    assert_has_sums(lines, &[likely]);
     assert_has(&page, &["$40,000", "id=\"justification\""]);
 
     sandbox.refuses(&format!("{BUDGET} --quota 10"), 3, "cannot end by");
@@ -98,11 +104,8 @@ fn a_pools_page_has_demand_against_commitments_and_each_user() {
     let sandbox = subjects("grace");
     let command = "pool jobs.txt --billing hour --wait-limit 10m";
     let (pool, page) = (sandbox.json(command), page(&sandbox, &format!("report {command}")));
-    let sum = |field| money(Dollars(number(&pool, field)));
-    assert_has(
-        charted(&page, "references"),
-        &[&sum("cost"), &sum("alone_cost"), &sum("hindsight_cost")],
-    );
+    let sums = ["cost", "alone_cost", "hindsight_cost"].map(|field| number(&pool, field));
+    assert_has_sums(charted(&page, "references"), &sums);
     assert_has(
         charted(&page, "demand"),
         &[">committed<", ">busy<", &format!(">{}<", pool["peak_nodes"])],

@@ -4,16 +4,16 @@ use crate::report::{assert_has, charted, page};
 use crate::report_profiles::{PROFILE, profile};
 use crate::report_subjects::HOSTILE;
 use crate::sandbox::{Kind, Sandbox};
-use bytemuck::Zeroable;
-use mpick::configuration::Configuration;
-use mpick::job::Job;
-use mpick::profile::format::{Header, Peer, Window};
-use mpick::profile::{IN_A_RUN, Record};
-use mpick::runs::{Run, Status, Store};
-use mpick::units::Seconds;
+use format::{Header, MAGIC, Peer, Window};
 use regex::Regex;
 use serde_json::{Value, json};
+use std::mem::offset_of;
 
+#[expect(dead_code, reason = "only the layout is needed")]
+#[path = "../../src/profile/preload/format.rs"]
+mod format;
+
+const IN_A_RUN: &str = ".mpick/profile";
 const JOB: &str = "report --store store.sqlite --types fast.c32m2 --objective time --nodes 1,2,4";
 const CHARTS: [&str; 4] = ["heat", "traffic", "time-by-rank", "message-sizes"];
 
@@ -41,24 +41,50 @@ fn shaded(chart: &str, shade: usize) -> Vec<[u32; 3]> {
     strokes.captures_iter(&path[2]).map(|own| [2, 1, 3].map(|i| own[i].parse().unwrap())).collect()
 }
 
+/// The bytes of a `T` that is zero but for these fields, each given by its offset.
+fn laid_out<T>(fields: &[(usize, u64)]) -> Vec<u8> {
+    let mut bytes = vec![0; size_of::<T>()];
+    for (offset, value) in fields {
+        bytes[*offset..].iter_mut().zip(value.to_le_bytes()).for_each(|(to, byte)| *to |= byte);
+    }
+    bytes
+}
+
 /// Those of four ranks in a ring, of which rank 2 has no CPU for half of seconds 4 to 7 of 10.
 fn write_records(sandbox: &Sandbox, folder: &str) {
     let folder = sandbox.path(folder);
     std::fs::create_dir_all(&folder).unwrap();
     for rank in 0..4 {
-        let mut header =
-            Header { rank, ranks: 4, has_finished: 1, sent_bytes: 4096, ..Header::zeroed() };
-        header.host[..5].copy_from_slice(format!("node{}", rank / 2).as_bytes());
-        let window = |i: u64| Window {
-            end: (i + 1) * 100_000_000,
-            mpi: 1000,
-            delayed: if rank == 2 && (40..70).contains(&i) { 5500 } else { 0 },
-            ..Window::default()
-        };
-        let peers = vec![Peer { rank: u64::from(rank + 1) % 4, messages: 1, bytes: 4096 }];
-        let record =
-            Record { header, windows: (0..100).map(window).collect(), calls: vec![], peers };
-        std::fs::write(folder.join(format!("{rank}.rank")), record.to_bytes()).unwrap();
+        let mut bytes = laid_out::<Header>(&[
+            (offset_of!(Header, magic), MAGIC),
+            (offset_of!(Header, rank), rank),
+            (offset_of!(Header, ranks), 4),
+            (offset_of!(Header, has_finished), 1),
+            (offset_of!(Header, sent_bytes), 4096),
+            (offset_of!(Header, windows), 100),
+            (offset_of!(Header, peers), 1),
+        ]);
+        bytes[offset_of!(Header, host)..][..5]
+            .copy_from_slice(format!("node{}", rank / 2).as_bytes());
+        for i in 0..100 {
+            bytes.extend(laid_out::<Window>(&[
+                (offset_of!(Window, end), (i + 1) * 100_000_000),
+                (offset_of!(Window, mpi), 1000),
+                (
+                    offset_of!(Window, delayed),
+                    if rank == 2 && (40..70).contains(&i) { 5500 } else { 0 },
+                ),
+            ]));
+        }
+        bytes.extend(laid_out::<Peer>(&[
+            (offset_of!(Peer, rank), (rank + 1) % 4),
+            (offset_of!(Peer, messages), 1),
+            (offset_of!(Peer, bytes), 4096),
+        ]));
+        let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
+        let check = words.fold(0, u64::wrapping_sub);
+        bytes[offset_of!(Header, check)..][..8].copy_from_slice(&check.to_le_bytes());
+        std::fs::write(folder.join(format!("{rank}.rank")), bytes).unwrap();
     }
 }
 
@@ -242,19 +268,15 @@ fn names_of_hosts_and_calls_are_only_text() {
 fn store_probe(sandbox: &Sandbox, name: &str, nodes: u32, noise: f64) {
     write_records(sandbox, &format!("{name}/{IN_A_RUN}"));
     let kind = Kind::named("fast.c32m2");
-    let configuration = Configuration::new(&kind.name, nodes, nodes * kind.cores);
-    let details = [("mpi_fraction", 0.1), ("noise_fraction", noise)];
-    let job = Job::read(&sandbox.path("mpick.toml")).unwrap();
-    let run = Run {
-        workload: Some("job".to_owned()),
-        fingerprint: Some(job.fingerprint(&sandbox.path("")).unwrap()),
-        origin: Some(name.to_owned()),
-        details: details.map(|(name, figure)| (name.to_owned(), figure.to_string())).into(),
-        source: sandbox.path(name).display().to_string(),
-        ..Run::new(configuration, Status::Ok, Some(Seconds(kind.seconds(nodes))))
-    };
-    let mut store = Store::open(&sandbox.path("store.sqlite")).unwrap();
-    store.import(None, |intake| intake.add(run)).unwrap();
+    let row = format!("{},{nodes},{},0.1,{noise}", kind.name, kind.seconds(nodes));
+    sandbox.write(
+        "probe.csv",
+        &format!("instance_type,nodes,seconds,mpi_fraction,noise_fraction\n{row}\n"),
+    );
+    sandbox.text("import probe.csv --store store.sqlite");
+    let store = rusqlite::Connection::open(sandbox.path("store.sqlite")).unwrap();
+    let made_here = "UPDATE runs SET source = ?, origin = ? WHERE id = (SELECT max(id) FROM runs)";
+    store.execute(made_here, [sandbox.path(name).to_str().unwrap(), name]).unwrap();
 }
 
 #[test]

@@ -88,10 +88,11 @@ fn a_model_of_format_1_opens_whole_and_a_damaged_or_newer_one_is_refused() {
 
 #[test]
 fn the_built_in_model_is_sound() {
-    let text = include_str!("../../models/default.json");
-    assert!(
-        !mpick::model::Model::from_json(text, &mpick::advice::FEATURES).unwrap().ranker.is_empty()
-    );
+    let sandbox = Sandbox::empty();
+    sandbox.write("copy", include_str!("../../models/default.json"));
+    let ask = "recommend --example cmaq --types 'hpc*'";
+    // A model from a file is checked, which the built-in one is not.
+    assert_eq!(sandbox.json(&format!("{ask} --model copy")), sandbox.json(ask));
 }
 
 #[test]

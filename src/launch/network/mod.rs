@@ -5,7 +5,7 @@ mod measurement;
 mod own_launcher;
 
 pub(super) use benchmark::{Benchmark, PROGRAM};
-pub use measurement::{Link, Measurement, Size};
+pub use measurement::{Measurement, Size};
 pub use own_launcher::measure_under;
 
 use super::shell::quote;

@@ -30,6 +30,7 @@ pub fn ideal(gains: &[f32], top: usize) -> f32 {
 }
 
 /// The discounted gain of the top places, as a share of the most that any order has.
+#[cfg(any(test, feature = "experiments"))]
 pub fn ndcg(scores: &[f32], gains: &[f32], top: usize) -> f32 {
     let ideal = ideal(gains, top);
     if ideal > 0.0 { discounted_gain(scores, gains, top) / ideal } else { 1.0 }

@@ -3,6 +3,7 @@
 mod lambdas;
 mod tree;
 
+#[cfg(any(test, feature = "experiments"))]
 pub use lambdas::ndcg;
 
 use lambdas::Slopes;

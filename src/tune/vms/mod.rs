@@ -21,9 +21,8 @@ mod traffic;
 pub use cloud::{ExtraHosts, Options};
 pub use cluster::{Cluster, Shape, memory};
 pub use cpu_list::ranges;
-pub use host::{Host, Numbering};
-pub use plan::{PlacedCluster, Plan, Unplaced, UsedHost, Vm};
-pub use traffic::Traffic;
+pub use host::Host;
+pub use plan::{PlacedCluster, Plan, UsedHost, Vm};
 
 const MOST_TOP_UPS: usize = 3;
 

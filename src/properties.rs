@@ -1,14 +1,14 @@
 //! What must hold for any input, on seeded random cases.
 
-use mpick::advice::{Advisor, Basis, Evidence, Knowledge};
-use mpick::catalog::Catalog;
-use mpick::configuration::Configuration;
-use mpick::cost::Tariff;
-use mpick::job::{Job, Objective};
-use mpick::model::Model;
-use mpick::runs::{CsvOptions, Run, Status, parse_csv};
-use mpick::space::Space;
-use mpick::units::{DollarsPerHour, Seconds};
+use crate::advice::{Advisor, Basis, Evidence, Knowledge};
+use crate::catalog::Catalog;
+use crate::configuration::Configuration;
+use crate::cost::Tariff;
+use crate::job::{Job, Objective};
+use crate::model::Model;
+use crate::runs::{CsvOptions, Run, Status, parse_csv};
+use crate::space::Space;
+use crate::units::{DollarsPerHour, Seconds};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
