@@ -9,7 +9,7 @@
 //! }
 //! ```
 
-#![warn(missing_docs)]
+#![cfg_attr(not(feature = "experiments"), warn(missing_docs))]
 
 mod advice;
 mod budget;

@@ -10,6 +10,7 @@ use wide::f32x8;
 /// Turns a gap in score into the log odds that the ranker starts from.
 pub const SHARPNESS: f32 = 12.0;
 
+/// The names of the ranker's inputs, which a model stores so that a change is noticed.
 pub const FEATURES: [&str; 27] = [
     "gap_to_first",
     "gap_to_incumbent",

@@ -234,7 +234,7 @@ mod tests {
     fn a_missing_figure_comes_from_the_same_processor() {
         let catalog = Catalog::built_in();
         let score = catalog.find("Standard_HB176rs_v4").unwrap().core_score;
-        assert!(matches!(score, Figure::Estimated(2600.0..3000.0)), "{score:?}");
+        assert!(matches!(score, instance_type::Figure::Estimated(2600.0..3000.0)), "{score:?}");
     }
 
     #[test]

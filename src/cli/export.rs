@@ -4,7 +4,7 @@ use crate::cli::common::output::{self, Format};
 use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
 use crate::cli::common::question::QuestionArgs;
-use crate::cli::common::reasons;
+use crate::cli::common::why;
 use crate::cli::common::workspace::JOB_FILE;
 use crate::cli::pool::export::PoolExport;
 use crate::error::{Error, Result};
@@ -152,7 +152,7 @@ impl Args {
                 job.execution.backend = Some(backend);
             }
         })?;
-        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+        if let Some(answered) = why::answer(&self.question, &question) {
             return answered;
         }
         if question.job.command.is_empty() {

@@ -1,7 +1,7 @@
 use crate::budget::starter_plan;
 use crate::cli::common::values::dollars;
 use crate::cli::common::workspace::{JOB_FILE, JobArg, PLAN_FILE, StoreArg};
-use crate::cli::common::{old_prices, output};
+use crate::cli::common::{output, prices};
 use crate::error::{Error, Result};
 use crate::job::{Job, starter_file};
 use crate::runs::Store;
@@ -83,7 +83,7 @@ impl Args {
         if path.parent() != Some(Path::new("")) {
             job = std::path::absolute(&job).map_err(|cause| Error::in_file(&job, cause))?;
         }
-        let text = starter_plan(old_prices::today(), job.to_str().filter(|_| is_timed));
+        let text = starter_plan(prices::today(), job.to_str().filter(|_| is_timed));
         write_new(path, &text, "--budget")?;
         let path = crate::launch::quote(&path.to_string_lossy()).to_string();
         output::tell(&format!(

@@ -1,7 +1,7 @@
 use crate::advice::{FirstRound, Plan, Probe, Repeat};
 use crate::cli::common::output::{self, Format, count, labelled, rounded};
 use crate::cli::common::question::{Question, QuestionArgs};
-use crate::cli::common::reasons;
+use crate::cli::common::{prices, shortfall, warnings, why};
 use crate::configuration::Configuration;
 use crate::error::Result;
 use crate::job::{Job, Objective};
@@ -219,7 +219,7 @@ pub fn summary(plan: &Plan, question: &Question, space: &Space, verdict: &str) -
         steps(question).map(|text| labelled("Steps: ", &text)),
         Some(labelled(
             "Prices:",
-            &reasons::prices(plan.probes.iter().map(|p| &space.candidates[p.candidate])),
+            &prices::sources(plan.probes.iter().map(|p| &space.candidates[p.candidate])),
         )),
         Some(labelled("Worth: ", &format!("{verdict}{bill}"))),
     ];
@@ -273,16 +273,16 @@ impl Args {
     pub fn run(mut self) -> Result<()> {
         self.question.may_be_new = true;
         let question = self.question.load(|job| self.probing.apply(job))?;
-        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+        if let Some(answered) = why::answer(&self.question, &question) {
             return answered;
         }
         let space = question.space()?;
-        let advisor = reasons::require_advisor(&question, &space)?;
-        reasons::warn_of_runs(&question, &advisor);
+        let advisor = shortfall::require_advisor(&question, &space)?;
+        warnings::warn_of_runs(&question, &advisor);
         let plan = advisor.plan();
         let probes = records(&plan, &space.candidates);
         let planned = plan.probes.iter().map(|probe| &space.candidates[probe.candidate]);
-        crate::cli::common::old_prices::warn_in(self.question.output.format, planned);
+        crate::cli::common::prices::warn_in(self.question.output.format, planned);
         match self.question.output.format {
             Format::Table => output::print(&text(&plan, &question, &space)),
             Format::Csv => print_runs_to_fill_in(&probes, &question.job),

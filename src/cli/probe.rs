@@ -5,7 +5,7 @@ use crate::cli::common::output::{self, Format, count};
 use crate::cli::common::question::{Question, QuestionArgs};
 use crate::cli::common::run_records::print_runs;
 use crate::cli::common::values::dollars;
-use crate::cli::common::{outcomes, reasons};
+use crate::cli::common::{outcomes, shortfall, why};
 use crate::cli::plan::{self, ProbingArgs};
 use crate::error::{Error, Result};
 use crate::launch::{self, Event, Limits, Order, Outcome, Purpose, Session, Stop};
@@ -55,7 +55,7 @@ fn order(question: &Question, space: &Space, probe: &Probe) -> Order {
 /// The probes that are worth making now, and the plan as text.
 fn decide(question: &Question) -> Result<(Vec<Order>, String)> {
     let space = question.space()?;
-    let plan = reasons::require_advisor(question, &space)?.plan_with_finalists();
+    let plan = shortfall::require_advisor(question, &space)?.plan_with_finalists();
     let verdict = plan::verdict(&plan, question);
     if !plan.is_worth_probing() {
         return Ok((Vec::new(), verdict));
@@ -104,7 +104,7 @@ impl Args {
             self.probing.apply(job);
             self.cloud.apply(job);
         })?;
-        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+        if let Some(answered) = why::answer(&self.question, &question) {
             return answered;
         }
         if self.dry_run {

@@ -5,9 +5,9 @@ use crate::cli::common::output::{self, Format};
 use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
 use crate::cli::common::question::{Question, QuestionArgs};
-use crate::cli::common::reasons;
 use crate::cli::common::run_records::print_runs;
 use crate::cli::common::values::dollars;
+use crate::cli::common::why;
 use crate::error::{Error, Result};
 use crate::job::BackendName;
 use crate::launch::full_run::Choices;
@@ -103,7 +103,7 @@ impl Args {
             self.placing.apply(job);
             job.execution.profile = self.profile.then_some(true).or(job.execution.profile);
         })?;
-        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+        if let Some(answered) = why::answer(&self.question, &question) {
             return answered;
         }
         let session = Session::new(&question.job, &question.catalog, question.folder(), backend)?;

@@ -20,6 +20,8 @@ mod world;
 pub use digest::{Digest, NOISY_HOST};
 pub use library::{LIBRARY, install};
 pub use noise::Noise;
+#[cfg(test)]
+pub use record::Record;
 pub use steps::StepClock;
 pub use summary::{CallTotal, Profile, RankTotal};
 pub use watch::Watch;

@@ -1,11 +1,13 @@
 //! The configurations that a job can run on, and why the other types are left out.
 
+mod backend;
 mod feasibility;
 mod layouts;
 mod listed;
 mod market;
 mod scope;
 
+pub use backend::keep_to_backend;
 pub use feasibility::{busy_cores, memory_per_node};
 pub use listed::{listed_price, no_price};
 pub use market::offer_in;

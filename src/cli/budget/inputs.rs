@@ -4,7 +4,7 @@ use super::BudgetArgs;
 use crate::budget::{Campaign, Head, Inputs, Plan, Workload};
 use crate::catalog::Catalog;
 use crate::cli::common::question::QuestionArgs;
-use crate::cli::common::{old_prices, reasons};
+use crate::cli::common::{prices, shortfall, warnings};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::launch;
@@ -34,8 +34,8 @@ fn workload(
     plan.settle_region(&mut question.job.search, &question.catalog, &question.runs);
     let workload = {
         let space = question.space()?;
-        let advisor = reasons::require_advisor(&question, &space)?;
-        reasons::warn_of_runs(&question, &advisor);
+        let advisor = shortfall::require_advisor(&question, &space)?;
+        warnings::warn_of_runs(&question, &advisor);
         Workload::learned(campaign, &question.job, &space, &advisor)?
     };
     Ok((workload, question.job, question.catalog))
@@ -61,8 +61,8 @@ pub fn gather(args: &BudgetArgs, plan: &Plan, path: &Path) -> Result<Inputs> {
         workloads.push(own);
     }
     let prices = workloads.iter().map(|own| &own.layouts[0].listed);
-    old_prices::warn_of(prices.chain(head.iter().map(|head| &head.listed)));
-    let today = args.as_of.map_or_else(old_prices::today, |days| days.0.last);
+    prices::warn_of(prices.chain(head.iter().map(|head| &head.listed)));
+    let today = args.as_of.map_or_else(prices::today, |days| days.0.last);
     Ok(Inputs {
         workloads,
         head,

@@ -1,8 +1,8 @@
 mod update;
 
 use crate::catalog::{Arch, Fabric, InstanceType, Instructions, Market, Term};
-use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, Format, FormatArg};
+use crate::cli::common::prices;
 use crate::cli::common::workspace::{CatalogArg, JobArg};
 use crate::error::{Error, Result};
 use crate::figures::latency_and_bandwidth;
@@ -192,7 +192,7 @@ impl Args {
         let types = catalog.types().iter().filter(|kind| scope.objection(kind).is_none());
         let prices =
             types.clone().filter_map(|kind| kind.price(scope.region(kind), Market::OnDemand));
-        let remark = old_prices::remark(prices);
+        let remark = prices::remark(prices);
         let types: Vec<_> = types.map(|kind| record(kind, &scope)).collect();
         match self.output.format {
             Format::Table => output::print(&text(&types, &remark)),

@@ -4,7 +4,7 @@ use crate::catalog::update::{
 };
 use crate::cli::common::output::{self, Format, FormatArg, count, labelled};
 use crate::cli::common::values::dollars;
-use crate::cli::common::{old_prices, workspace};
+use crate::cli::common::{prices, workspace};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::units::Dollars;
@@ -174,7 +174,7 @@ impl Args {
             providers: self.provider.iter().map(|name| canonical_provider(name)).collect(),
             regions: regions.iter().map(|name| name.trim().to_lowercase()).collect(),
             date: self.date,
-            today: old_prices::today(),
+            today: prices::today(),
             hosts: hosts(),
             flavours: FlavourTerms {
                 per_vcpu_hour: self.price_per_vcpu,

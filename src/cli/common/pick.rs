@@ -1,7 +1,7 @@
 //! The pick, as an order for a full run.
 
 use super::question::Question;
-use super::{old_prices, output, reasons, shortfall};
+use super::{output, prices, shortfall, warnings};
 use crate::catalog::LOCAL;
 use crate::error::{Error, Result};
 use crate::job::BackendName;
@@ -36,8 +36,8 @@ impl LimitArg {
     pub fn orders(&self, question: &Question) -> Result<Vec<Order>> {
         warn_of_backend(question);
         let space = question.space()?;
-        let advisor = reasons::require_advisor(question, &space)?;
-        reasons::warn_of_runs(question, &advisor);
+        let advisor = shortfall::require_advisor(question, &space)?;
+        warnings::warn_of_runs(question, &advisor);
         let picks = if advisor.has_timings() {
             let ranking = advisor.ranking();
             let picks = full_run::picks(&space, &ranking);
@@ -59,7 +59,7 @@ impl LimitArg {
                 "no run has finished, so there is no pick; run `mpick probe`, or name one with --types, --nodes and --ranks",
             ));
         };
-        old_prices::warn([&space.candidates[picks[0].0]]);
+        prices::warn([&space.candidates[picks[0].0]]);
         Ok(full_run::orders(question.history(), &space, &picks, self.time_limit))
     }
 }

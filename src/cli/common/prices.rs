@@ -1,7 +1,7 @@
-//! The one line that says that prices are old, and what refreshes them.
+//! Where prices come from, whether they are old, and what refreshes them.
 
 use super::output::{self, Format};
-use crate::catalog::Price;
+use crate::catalog::{Market, Price};
 use crate::space::Candidate;
 use jiff::civil::Date;
 use jiff::{Timestamp, tz::TimeZone};
@@ -45,4 +45,23 @@ pub fn warn_in<'a>(format: Format, candidates: impl Iterator<Item = &'a Candidat
     if format != Format::Table {
         warn(candidates);
     }
+}
+
+/// Where the prices of these candidates come from, and their date.
+pub fn sources<'a>(candidates: impl Iterator<Item = &'a Candidate<'a>> + Clone) -> String {
+    let remark = remark(candidates.clone().filter_map(|candidate| candidate.price));
+    let sources = candidates.map(|candidate| match candidate.price {
+        None => "unknown for some types".to_owned(),
+        Some(price) => {
+            let place = price.region.as_ref().map_or_else(
+                || "your catalog".to_owned(),
+                |region| format!("{} {region}", candidate.kind.provider),
+            );
+            let date = price.date.as_ref().map_or(String::new(), |date| format!(", as of {date}"));
+            let caveat =
+                if price.market == Market::Spot { " with lost work and restarts" } else { "" };
+            format!("{place}, {}{caveat}{date}", price.market)
+        }
+    });
+    sources.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join("; ") + &remark
 }

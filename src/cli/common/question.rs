@@ -1,23 +1,20 @@
 //! What `plan` and `recommend` are asked: the job under its flags, its runs and its candidates.
 
 use super::example::Example;
+use super::history::{other_jobs, stored_runs};
 use super::output::FormatArg;
 use super::overrides::{GoalArgs, SearchArgs};
 use super::stored_jobs;
 use super::workspace::{CatalogArg, JobArg, JobFile, StoreArg, read_model};
 use crate::advice::{Advisor, Evidence, Knowledge};
-use crate::catalog::{Catalog, LOCAL};
+use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::job::{BackendName, Fingerprint, Job};
 use crate::launch::full_run::History;
 use crate::model::{Experience, Model, Past};
 use crate::runs::{self, CsvOptions, Run, Store};
-use crate::space::Space;
-use crate::training;
+use crate::space::{Space, keep_to_backend};
 use std::path::{Path, PathBuf};
-
-/// Of the user's other jobs, this many of the most recent help a new one.
-const MOST_OTHER_JOBS: usize = 12;
 
 #[derive(Default, clap::Args)]
 pub struct QuestionArgs {
@@ -78,65 +75,6 @@ pub struct Question {
     pub unused_store: Option<String>,
     among: Option<PathBuf>,
     seed: u64,
-}
-
-/// The job's stored runs. Those that were stored before the job had a file are taken to be of the
-/// job as it is now, so that a later change shows.
-fn stored_runs(store: &mut Store, job: &Job, today: Option<&Fingerprint>) -> Result<Vec<Run>> {
-    let stored = store.runs(Some(&job.name))?;
-    if let Some(today) = today {
-        let is_unbound = |run: &Run| match &run.fingerprint {
-            None => true,
-            Some(then) => {
-                run.work_size.is_none()
-                    && job.work_size.is_some()
-                    && today.change_since(then).is_none()
-            }
-        };
-        let ids: Vec<i64> =
-            stored.iter().filter(|own| is_unbound(&own.run)).map(|own| own.id).collect();
-        if !ids.is_empty() {
-            store.bind(&ids, today, job.work_size)?;
-        }
-    }
-    Ok(stored.into_iter().map(|own| own.run.with_levels_of(&job.factors)).collect())
-}
-
-fn other_jobs(
-    store: &Store,
-    job: &Job,
-    catalog: &Catalog,
-    seed: u64,
-) -> Result<Option<Experience>> {
-    let names = store.jobs()?.into_iter().filter(|name| *name != job.name).take(MOST_OTHER_JOBS);
-    let runs =
-        names.map(|name| Ok(store.runs(Some(&name))?.into_iter().map(|own| own.run).collect()));
-    Ok(training::learn_quickly(&runs.collect::<Result<Vec<_>>>()?, catalog, seed))
-}
-
-/// Narrows the search to the types of the job's backend, and to as many nodes as it has of each.
-pub fn keep_to_backend(job: &mut Job, catalog: &mut Catalog) -> Result<()> {
-    let Some(backend) = job.execution.backend else { return Ok(()) };
-    if backend == BackendName::Cloud {
-        job.search.is_for_cloud = true;
-        return Ok(());
-    }
-    let types = if backend == BackendName::Local {
-        vec![(LOCAL, Some(1))]
-    } else {
-        job.execution.types_of(backend)
-    };
-    if types.is_empty() {
-        let key = if backend == BackendName::Ssh { "hosts" } else { "types" };
-        return Err(Error::bad_input(format!(
-            "the job does not say what {backend} has; set `{key}` under [{backend}]"
-        )));
-    }
-    for (name, most) in types {
-        job.search.offered.push(catalog.require(name).map_err(Error::bad_input)?.name.clone());
-        most.into_iter().for_each(|most| catalog.limit_nodes(name, most));
-    }
-    Ok(())
 }
 
 impl QuestionArgs {

@@ -1,8 +1,8 @@
 //! A comparison as JSON or CSV, and the rows that its table shares with them.
 
 use crate::catalog::Price;
-use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, Format};
+use crate::cli::common::prices;
 use crate::compare::{
     BreakEven, Interconnect, LeftOut, Owning, Pair, Pairing, Platform, Slowdown, Start, Turnaround,
     by_scale, even_run_time,
@@ -149,7 +149,7 @@ impl Comparison {
         let pairs = || self.each_pair().iter().map(Summary::pair_record).collect::<Vec<_>>();
         let left_out: &[LeftOut] = &self.pairing.left_out;
         if format != Format::Table && self.owning.is_some() {
-            old_prices::warn_of(self.prices());
+            prices::warn_of(self.prices());
         }
         let platform = |side: usize| {
             let Platform { name, runs } = &self.platforms[side];

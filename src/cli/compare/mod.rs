@@ -142,7 +142,7 @@ fn warn_of_runs(platforms: &[Platform; 2], pairing: &Pairing) {
         }
     }
     for name in &pairing.unknown_types {
-        crate::cli::common::reasons::warn_of_unknown_type(name);
+        crate::cli::common::warnings::warn_of_unknown_type(name);
     }
     if pairing.outdated_runs > 0 {
         let runs = count(pairing.outdated_runs, "run");

@@ -1,8 +1,8 @@
 //! A comparison as tables and sentences.
 
 use super::answer::{Comparison, Summary};
-use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, count, labelled};
+use crate::cli::common::prices;
 use crate::compare::{Queue, Slowdown, Turnaround, even_run_time};
 use crate::figures::{latency_and_bandwidth, three_digits};
 use crate::units::Seconds;
@@ -195,7 +195,7 @@ impl Comparison {
         let sources = Vec::from_iter(sources.collect::<BTreeSet<_>>()).join("; ");
         format!(
             "{sources}{}. Boot time and minimum billing are included.",
-            old_prices::remark(self.prices())
+            prices::remark(self.prices())
         )
     }
 

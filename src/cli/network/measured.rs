@@ -2,7 +2,7 @@
 
 use crate::catalog::{Fabric, MeasuredNetwork, NetworkOf, Networks, UNLISTED};
 use crate::cli::common::output::{self, Format, count, labelled};
-use crate::cli::common::{old_prices, workspace};
+use crate::cli::common::{prices, workspace};
 use crate::error::Result;
 use crate::figures::{bytes, latency_and_bandwidth, three_digits};
 use crate::launch::Outcome;
@@ -56,7 +56,7 @@ impl Measured {
         let figures = MeasuredNetwork {
             latency_us: typical.latency_us,
             gbps: typical.gbps,
-            date: old_prices::today().to_string(),
+            date: prices::today().to_string(),
         };
         Networks::record(&workspace::require_measured_networks()?, entry, figures)?;
         self.is_saved = true;

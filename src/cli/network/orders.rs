@@ -1,11 +1,11 @@
 //! Which nodes `mpick network` measures between.
 
 use crate::catalog::{Catalog, InstanceType, NetworkOf, UNLISTED};
-use crate::cli::common::question::keep_to_backend;
 use crate::configuration::{Configuration, MOST_NODES};
 use crate::error::{Error, Result};
 use crate::job::{BackendName, Job, Queue, Search};
 use crate::launch::{Order, Purpose};
+use crate::space::keep_to_backend;
 use crate::space::{Scope, Space};
 use crate::units::Seconds;
 

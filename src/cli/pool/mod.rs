@@ -2,8 +2,8 @@ pub mod export;
 pub mod text;
 
 use crate::catalog::{Price, Term};
-use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, Format, FormatArg};
+use crate::cli::common::prices;
 use crate::cli::common::values::time_or_zero;
 use crate::cli::common::workspace::CatalogArg;
 use crate::error::{Error, Result};
@@ -149,7 +149,7 @@ impl Args {
         let committed_cost = Dollars(study.days.iter().map(|day| day.committed_cost.0).sum());
         text::short_trace(study).iter().for_each(|warning| output::warn(warning));
         if self.output.format != Format::Table {
-            old_prices::warn_of([&answer.price]);
+            prices::warn_of([&answer.price]);
         }
         match self.output.format {
             Format::Table => output::print(&format!(

@@ -2,8 +2,8 @@
 
 use super::Answer;
 use crate::catalog::Term;
-use crate::cli::common::old_prices;
 use crate::cli::common::output::{self, count, labelled};
+use crate::cli::common::prices;
 use crate::figures::{money, whole_percent};
 use crate::pool::Study;
 use crate::report::pool_tables as tables;
@@ -66,7 +66,7 @@ pub fn prices(answer: &Answer) -> String {
         rates.on_demand,
         committed.map_or(String::new(), |rate| format!(" and {rate} committed")),
         answer.price.date.as_ref().map_or(String::new(), |date| format!(", as of {date}")),
-        old_prices::remark([&answer.price].into_iter())
+        prices::remark([&answer.price].into_iter())
     )
 }
 

@@ -3,8 +3,7 @@
 use crate::advice::{Advisor, Effect, Plan, Ranking, Recommendation, Row, Scaling};
 use crate::cli::common::output::count;
 use crate::cli::common::question::Question;
-use crate::cli::common::reasons;
-use crate::cli::common::shortfall::nothing_fits;
+use crate::cli::common::{shortfall, warnings};
 use crate::error::Error;
 use crate::job::{Goal, Objective};
 use crate::space::{Candidate, Space};
@@ -48,7 +47,7 @@ impl<'a> Answer<'a> {
     ) -> Self {
         let (recommendation, ranking, effects, scaling, plan) = Default::default();
         let mut answer = Self { question, space, recommendation, ranking, effects, scaling, plan };
-        match advisor.inspect(|advisor| reasons::warn_of_runs(question, advisor)) {
+        match advisor.inspect(|advisor| warnings::warn_of_runs(question, advisor)) {
             Some(advisor) if advisor.has_timings() => {
                 let ranking = answer.ranking.insert(advisor.ranking());
                 answer.recommendation = Some(advisor.recommend(ranking, all));
@@ -109,8 +108,8 @@ impl<'a> Answer<'a> {
             return None;
         }
         Some(match self.space.candidates[..] {
-            [] => reasons::nothing_can_run(self.question, self.space),
-            _ => nothing_fits(self.question, self.space, self.nearest_miss()),
+            [] => shortfall::nothing_can_run(self.question, self.space),
+            _ => shortfall::nothing_fits(self.question, self.space, self.nearest_miss()),
         })
     }
 }

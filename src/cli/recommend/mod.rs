@@ -10,7 +10,7 @@ pub use table::{HEADINGS, cells, effect_cells};
 
 use crate::cli::common::output::{self, Format, labelled};
 use crate::cli::common::question::QuestionArgs;
-use crate::cli::common::{old_prices, reasons};
+use crate::cli::common::{prices, why};
 use crate::cli::plan;
 use crate::error::Result;
 
@@ -48,15 +48,12 @@ fn text(answer: &Answer) -> String {
 impl Args {
     pub fn run(self) -> Result<()> {
         let question = self.question.load(|_| {})?;
-        if let Some(answered) = reasons::answer_why(&self.question, &question) {
+        if let Some(answered) = why::answer(&self.question, &question) {
             return answered;
         }
         let (space, format) = (question.space()?, self.question.output.format);
         let answer = Answer::new(&question, &space, question.advisor(&space).as_ref(), self.all);
-        old_prices::warn_in(
-            format,
-            answer.rows().iter().map(|row| &space.candidates[row.candidate]),
-        );
+        prices::warn_in(format, answer.rows().iter().map(|row| &space.candidates[row.candidate]));
         match format {
             Format::Table if answer.ranking.is_none() && answer.plan.probes.is_empty() => Ok(()),
             Format::Table => output::print(&text(&answer)),

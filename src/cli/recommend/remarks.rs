@@ -6,8 +6,8 @@ use super::{profiled, rival};
 use crate::advice::{Basis, Scaling, THRIFTY, Tried};
 use crate::catalog::{Fabric, Market};
 use crate::cli::common::output::count;
+use crate::cli::common::prices;
 use crate::cli::common::question::Question;
-use crate::cli::common::reasons;
 use crate::cli::plan;
 use crate::figures::whole_percent;
 use crate::job::Goal;
@@ -175,7 +175,7 @@ impl Answer<'_> {
     pub fn remarks(&self) -> impl Iterator<Item = (&'static str, String)> {
         let (question, space) = (self.question, self.space);
         let prices =
-            reasons::prices(self.shown().iter().map(|row| &space.candidates[row.candidate]));
+            prices::sources(self.shown().iter().map(|row| &space.candidates[row.candidate]));
         let prices = format!("{prices}. Boot time and minimum billing are included.");
         let remarks = [
             ("Why", self.why()),

@@ -3,8 +3,8 @@ mod file;
 use crate::cli::budget::{BudgetArgs, lateness, require_on_time};
 use crate::cli::common::output::{FormatArg, count};
 use crate::cli::common::question::QuestionArgs;
-use crate::cli::common::reasons;
 use crate::cli::common::workspace::PLAN_FILE;
+use crate::cli::common::{shortfall, why};
 use crate::cli::pool;
 use crate::cli::pool::PoolArgs;
 use crate::cli::profile;
@@ -130,17 +130,17 @@ fn report_profile(args: &ProfileReportArgs) -> Result<()> {
 fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
     file.check()?;
     let question = args.load(|_| {})?;
-    let space = question.space()?;
-    if let Some(name) = &args.why {
-        return reasons::print_why(name, &question, &space, args.output.format);
+    if let Some(answered) = why::answer(args, &question) {
+        return answered;
     }
+    let space = question.space()?;
     if question.job.command.is_empty() && question.runs.is_empty() && question.runs_file.is_none() {
         return Err(Error::bad_input(
             "there is no job file and no run to report on; give --job, --workload or --runs, \
              or try `mpick report --example cmaq`",
         ));
     }
-    let (advisor, candidates) = (reasons::require_advisor(&question, &space)?, &space.candidates);
+    let (advisor, candidates) = (shortfall::require_advisor(&question, &space)?, &space.candidates);
     let answer = Answer::new(&question, &space, Some(&advisor), false);
     let ranked = answer.ranking.as_ref().map(|ranking| advisor.recommend(ranking, true).rows);
     let probes = answer.plan.probes.iter().filter(|_| answer.plan.is_worth_probing());

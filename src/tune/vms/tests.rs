@@ -1,6 +1,8 @@
 //! What must hold for any hosts and requests, on seeded random cases.
 
+use super::host::Numbering;
 use super::host::Topology;
+use super::traffic::Traffic;
 use super::*;
 use crate::tune::ranks::Flow;
 use crate::units::Seconds;
