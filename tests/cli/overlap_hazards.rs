@@ -474,3 +474,41 @@ fn a_status_is_left_to_the_wait_only_if_the_source_cannot_be_negative() {
     let others = ["(rank - 1) % size", "n % size", "rank - 1", "-1"];
     assert_only_harmless("", &body, "(rank + size - 1) % size", &others);
 }
+
+#[test]
+fn a_vector_with_a_negative_stride_lies_below_its_pointer() {
+    let body = "MPI_Datatype t; MPI_Type_vector(400, 1, @, MPI_DOUBLE, &t); MPI_Type_commit(&t);
+        MPI_Recv(&a[450], 1, t, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        for (int i = 0; i < 450; i++) c[i] = a[i];";
+    assert_only_harmless("", body, "1", &["-1", "n"]);
+}
+
+#[test]
+fn a_value_taken_through_an_inner_variable_is_that_of_its_time() {
+    let body = "int halo;\n{ int last = n; halo = last + 1; }\n@
+        MPI_Recv(&a[halo], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        for (int i = 1; i < n; i++) c[i] = a[i];";
+    assert_only_harmless("", body, "", &["n += 5;"]);
+}
+
+#[test]
+fn a_request_from_elsewhere_may_be_under_way() {
+    let send = "MPI_Isend(b, 900, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &r[1]);";
+    let body = format!("MPI_Request r[2];\nr[0] = @;\n{send}\n{WAIT}\n{WORK}");
+    assert_only_harmless("", &body, "MPI_REQUEST_NULL", &["start_halo()", "pending"]);
+    let send = send.replace("&r[1]", "&r");
+    let head =
+        format!("void g(@) {{\nif (a[0]) {send}\nMPI_Wait(&r, MPI_STATUS_IGNORE);\n{WORK}\n}}");
+    assert_eq!(patch(&head.replace('@', "MPI_Request r"), ""), "");
+    assert_ne!(patch(&head.replace("@) {", "void) {\nMPI_Request r = MPI_REQUEST_NULL;"), ""), "");
+}
+
+#[test]
+fn no_wait_is_shared_where_a_buffer_or_a_test_shows_the_order() {
+    let send = "MPI_Send(b, 900, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);";
+    let shares = |word: &str| {
+        patch(&format!("void g(void) {{ {word}(); }}"), &format!("{send}\n{RECEIVE}\n{WORK}"))
+            .contains("MPI_Waitall")
+    };
+    assert!(shares("harmless") && !shares("MPI_Buffer_attach") && !shares("MPI_Testany"));
+}

@@ -26,8 +26,14 @@ use std::collections::{BTreeMap, BTreeSet};
 pub const STACK_BYTES: usize = 256 << 20;
 
 /// With these, a program can tell in which order messages were sent or matched.
-const ORDER_HAZARDS: [&str; 10] = [
+const ORDER_HAZARDS: [&str; 16] = [
     "MPI_ANY_SOURCE",
+    "MPI_Buffer_attach",
+    "MPI_Rsend_init",
+    "MPI_Ssend_init",
+    "MPI_Testany",
+    "MPI_Testsome",
+    "MPI_Comm_attach_buffer",
     "MPI_Rsend",
     "MPI_Irsend",
     "MPI_Ssend",

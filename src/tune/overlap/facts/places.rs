@@ -40,6 +40,14 @@ impl Extent {
         Self { start, length: Polynomial::number(1), repeats: None }
     }
 
+    /// Its lowest element. Blocks a negative stride apart lie below the start.
+    fn least(&self, facts: &[&Fact]) -> Polynomial {
+        match &self.repeats {
+            Some((_, stride)) if !stride.is_never_negative(facts) => Polynomial::UNKNOWN,
+            _ => self.start.clone(),
+        }
+    }
+
     fn end(&self, facts: &[&Fact]) -> Polynomial {
         let end = &self.start + &self.length;
         match &self.repeats {
@@ -72,7 +80,8 @@ impl Extent {
             sizes.filter(|size| size.constant().is_none()).map(Fact::positive).collect();
         let facts: Vec<&Fact> = sizes.iter().chain(facts.iter().copied()).collect();
         [(self, other), (other, self)].into_iter().any(|(a, b)| {
-            (&a.start - &b.end(&facts)).is_never_negative(&facts) || a.lies_in_a_gap_of(b, &facts)
+            (&a.least(&facts) - &b.end(&facts)).is_never_negative(&facts)
+                || a.lies_in_a_gap_of(b, &facts)
         })
     }
 }

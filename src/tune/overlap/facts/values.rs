@@ -8,13 +8,17 @@ const MOST_DEFINITIONS: u32 = 6;
 
 impl Program<'_> {
     pub fn value(&self, expr: &Expr) -> Polynomial {
-        self.evaluate(expr, MOST_DEFINITIONS)
+        self.evaluate(expr, MOST_DEFINITIONS, None)
     }
 
     /// The value of an expression that was worked out once for `owner`, if it still has that value
     /// wherever `owner` is in scope.
     pub fn lasting_value(&self, expr: &Expr, owner: VariableId) -> Polynomial {
-        if self.lasts(expr, owner) { self.value(expr) } else { Polynomial::UNKNOWN }
+        let holder = self.variable(owner);
+        match self.lasts(expr, owner) {
+            true => self.evaluate(expr, MOST_DEFINITIONS, Some((holder, holder.scope.end))),
+            false => Polynomial::UNKNOWN,
+        }
     }
 
     fn lasts(&self, expr: &Expr, owner: VariableId) -> bool {
@@ -52,8 +56,9 @@ impl Program<'_> {
         (is_only && !uses.has_escaped && self.lasts(value, id)).then_some(value)
     }
 
-    /// What gives the variable its value here, as `k = i * m + j` does for the rest of a loop's body.
-    fn local_definition(&self, id: VariableId, at: usize) -> Option<&Expr> {
+    /// What gives the variable its value here, as `k = i * m + j` does for the rest of a loop's body,
+    /// and where that ends.
+    fn local_definition(&self, id: VariableId, at: usize) -> Option<(&Expr, usize)> {
         let (variable, uses) = (self.variable(id), &self.usage.variables[id]);
         let function = variable.function.filter(|_| variable.is_local() && !uses.has_escaped)?;
         let mut reaching = uses.writes.iter().rev().filter_map(|own| Some((own.by, own.reach?)));
@@ -62,18 +67,31 @@ impl Program<'_> {
         let is_only = !uses.writes.iter().any(|own| reach.contains(own.by.span.start))
             && !self.usage.functions[function].has_goto
             && !value.mentions(id);
-        (is_only && self.lasts_until(value, variable, reach.end)).then_some(value)
+        (is_only && self.lasts_until(value, variable, reach.end)).then_some((value, reach.end))
     }
 
-    fn evaluate(&self, expr: &Expr, definitions: u32) -> Polynomial {
-        let part = |place: usize| self.evaluate(&expr.parts[place], definitions);
+    /// Within another variable's definition, `held` is that variable and how far its value is used.
+    /// A definition is written out only if it lasts as far, which may be beyond its own block.
+    fn evaluate(
+        &self,
+        expr: &Expr,
+        definitions: u32,
+        held: Option<(&Variable, usize)>,
+    ) -> Polynomial {
+        let part = |place: usize| self.evaluate(&expr.parts[place], definitions, held);
         match (&expr.kind, expr.parts.len()) {
             (ExprKind::Integer(value), _) => Polynomial::number(*value),
             (ExprKind::Variable(id), _) if self.variable(*id).ty.is_signed() => {
-                let defined =
-                    self.definition(*id).or_else(|| self.local_definition(*id, expr.span.start));
-                let defined = defined.filter(|_| definitions > 0);
-                let value = defined.map(|own| self.evaluate(own, definitions - 1));
+                let variable = self.variable(*id);
+                let defined = self.definition(*id).map(|own| (own, variable.scope.end));
+                let defined = defined.or_else(|| self.local_definition(*id, expr.span.start));
+                let defined = defined.filter(|(own, _)| {
+                    definitions > 0
+                        && held.is_none_or(|(owner, end)| self.lasts_until(own, owner, end))
+                });
+                let value = defined.map(|(own, end)| {
+                    self.evaluate(own, definitions - 1, held.or(Some((variable, end))))
+                });
                 value.filter(Polynomial::is_known).unwrap_or_else(|| Polynomial::symbol(*id))
             }
             (ExprKind::Cast(ty), _) if ty.is_signed() => part(0),

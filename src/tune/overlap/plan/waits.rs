@@ -39,7 +39,16 @@ fn requests<'a>(
             Slots::Counted(step.parts[0].variable().filter(|_| is_postfix)?)
         }
     };
-    Some((id, slots)).filter(|_| program.variable(id).is_local())
+    // A parameter may hold a transfer that the caller started.
+    Some((id, slots)).filter(|_| program.variable(id).storage == Storage::Automatic)
+}
+
+fn is_null(value: &Expr) -> bool {
+    match (&value.kind, value.assignment()) {
+        (_, Some((_, assigned))) => is_null(assigned),
+        (ExprKind::Operator("{}"), _) => value.parts.iter().all(is_null),
+        _ => value.name() == Some("MPI_REQUEST_NULL"),
+    }
 }
 
 /// The calls that start transfers in a statement, unless a loop may repeat them.
@@ -185,8 +194,6 @@ pub fn is_accounted_for(
     let calls: Vec<Span> = traced.iter().flat_map(|own| own.calls.iter().copied()).collect();
     let mut clearings = Vec::new();
     function.body.walk_exprs(&mut |expr| {
-        let is_null =
-            |own: &Expr| !own.any(&|part| part.variable().is_some() || part.callee().is_some());
         clearings.extend(expr.assignment().filter(|own| is_null(own.1)).map(|own| own.0.span));
     });
     !traced.iter().any(is_under_way)
