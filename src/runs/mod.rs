@@ -96,13 +96,17 @@ impl Run {
         self.details.get(STEPS)?.parse().ok()
     }
 
+    /// Marks a run of only some of the job's steps as a short probe, and gives its share of them.
+    fn mark_short(&mut self, steps: Option<Steps>) -> Option<f64> {
+        let (made, steps) = self.steps_made().zip(steps).filter(|_| self.probe_share.is_none())?;
+        let share = f64::from(made) / f64::from(steps.full.get());
+        (share < 1.0 && self.status != Status::Failed).then(|| *self.probe_share.insert(share))
+    }
+
     /// Gives a run that was timed over only some of the job's steps the time of all, in proportion.
     pub(crate) fn lengthen(&mut self, steps: Option<Steps>) {
-        let counts = self.steps_made().zip(steps).filter(|_| self.probe_share.is_none());
-        let share = counts.map(|(made, steps)| f64::from(made) / f64::from(steps.full.get()));
-        if let Some(share) = share.filter(|share| *share < 1.0 && self.status != Status::Failed) {
+        if let Some(share) = self.mark_short(steps) {
             self.seconds = self.seconds.map(|seconds| Seconds(seconds.0 / share));
-            self.probe_share = Some(share);
         }
     }
 

@@ -212,3 +212,20 @@ fn init_gives_jobs_in_like_named_folders_names_of_their_own() {
     }
     sandbox.refuses("init -- mpirun -np 4 ./wrf.exe", 2, "leave the launcher out");
 }
+
+#[test]
+fn a_count_of_steps_lengthens_neither_a_rate_nor_a_run_of_a_job_that_is_stopped() {
+    let sandbox = Sandbox::with_job("");
+    let seconds = |steps: &str, sheet: &str, flags: &str| {
+        sandbox.write_job(&format!("name = 'job'\n{steps}\nfull = 50000\nprobe = 5000"));
+        sandbox.write("in.csv", sheet);
+        sandbox.list(&format!("import in.csv --dry-run {flags}"), "runs")[0]["seconds"].as_f64()
+    };
+    let (counted, stopped) =
+        ("command = 'a {steps}'\n[steps]", "command = 'a'\n[steps]\nstop = true");
+    let timed = "type,nodes,steps,seconds\nfast.c8m2,1,5000,60\n";
+    assert_eq!(seconds(counted, timed, ""), Some(600.0));
+    assert_eq!(seconds(stopped, timed, ""), Some(60.0));
+    let rated = "type,nodes,nsteps,ns/day\nfast.c8m2,1,5000,500\n";
+    assert_eq!(seconds(counted, rated, "--rate-amount 500"), Some(86_400.0));
+}

@@ -82,7 +82,14 @@ impl Importer<'_> {
         if let Some(made) = self.steps_made {
             run.details.entry(STEPS.to_owned()).or_insert_with(|| made.to_string());
         }
-        run.lengthen(job.execution.steps);
+        // Under `stop`, the job counts the profiler's steps, and a file counts the program's.
+        let steps = job.execution.steps.filter(|own| !own.stop || self.steps_made.is_some());
+        if self.csv.rate_amount.is_some() {
+            // A rate gives the whole run's time already.
+            run.mark_short(steps);
+        } else {
+            run.lengthen(steps);
+        }
     }
 
     /// Whether a run of the job could be a short probe that is taken for a full run.
