@@ -38,12 +38,17 @@ pub fn cancel(store: &mut Store, task: &Task, results: Results) -> Result<Option
     }
     match end_and_fetch(store, task) {
         Err(cause) if results == Results::Discard => {
-            // It may be only the look at the run that fails.
-            let _ = backend::of(&task.site).cancel(task);
+            let has_finished = task.own_file("result").exists();
+            // It may be only the look at the run that fails, or only one of its hosts.
+            let backend = backend::of(&task.site);
+            let _ = backend.cancel(task);
+            let _ = backend.fetch(task);
             log::warn!(
                 "{cause}\nThe run is closed all the same. What it has there is left as it is."
             );
-            store.settle(&task.token, None).map(|()| None)
+            let outcome = has_finished.then(|| Outcome::of(task.clone(), None));
+            store.settle(&task.token, outcome.as_ref().and_then(Outcome::run_to_store))?;
+            Ok(outcome)
         }
         ended => ended.map_err(|cause| with_way_out(task, cause)),
     }

@@ -135,6 +135,8 @@ pub fn probe(
         } else if running.is_empty() {
             return broken.map_or(Ok((stop, outcomes)), Err);
         } else if limits.detach {
+            // An error would end the runs that are under way.
+            broken.iter().for_each(|cause| log::warn!("{cause}"));
             return Ok((Stop::Detached, outcomes));
         }
         let outcome = session.wait(store, &mut running)?;

@@ -15,8 +15,12 @@ bash connect.sh "$(value address)" "$(value disk_paths)" $(value private_address
 in_run() { ssh -F ssh_config -o ServerAliveInterval=20 node1 "mkdir -p /shared/run && cd /shared/run && $1"; }
 # Exports, such as this one, hold keys.
 left_out=(--exclude ./mpick-runs)
-while IFS= read -r folder; do left_out+=(--exclude "$folder"); done < <(
-  cd "$inputs" && find . -mindepth 2 \( -name login_key -o -name pool.conf \) | sed 's|/[^/]*$||; s/[][*?\\]/\\&/g')
+has() { [ -f "$inputs/$folder/$1" ] && [ -f "$inputs/$folder/$2" ]; }
+while IFS= read -r folder; do
+  if has login_key connect.sh || has pool.conf node.json; then
+    left_out+=(--exclude "$(sed 's/[][*?\\]/\\&/g' <<<"$folder")")
+  fi
+done < <(cd "$inputs" && find . -mindepth 2 \( -name login_key -o -name pool.conf \) | sed 's|/[^/]*$||')
 COPYFILE_DISABLE=1 tar cf - -C "$inputs" "${left_out[@]}" . | in_run 'tar xf -'
 # The job does not depend on this connection.
 in_run 'cat >job.sh && setsid -f sh -c "bash job.sh >output.log 2>&1; echo \$? >.status" >/dev/null 2>&1' <job.sh
