@@ -34,6 +34,7 @@ impl Advisor<'_> {
         let (plan, probing) = (self.plan_after(&ranking), self.job.probing);
         let made: usize = self.evidence.current().map(Tried::runs).sum();
         let may_confirm = !plan.is_worth_probing()
+            && !plan.is_at_count
             && probing.budget.is_none_or(|count| made < count as usize)
             && self.can_afford(probing.share * f64::from(probing.repeats));
         match may_confirm.then(|| self.finalist(&ranking)).flatten() {
@@ -41,7 +42,6 @@ impl Advisor<'_> {
                 probes: vec![self.probe(i, &plan.factors, Some(ranking.outlooks[i].forecast))],
                 repeat: Some(Repeat::OfFinalist),
                 first_round: None,
-                is_at_count: false,
                 ..plan
             },
             None => plan,

@@ -15,9 +15,11 @@ const FEWEST_NODE_COUNTS: usize = 3;
 pub struct Scaling {
     /// The most nodes on which a run's node-hours stay within `THRIFTY` of their least.
     pub thrifty_nodes: u32,
+    /// The fewest on which they do, if the search has fewer still.
+    pub thrifty_from: Option<u32>,
     /// The fewest beyond those on which they are twice their least.
     pub wasteful_nodes: Option<u32>,
-    /// The fewest on which it is as fast as on any, unless it is still gaining at the most.
+    /// The fewest on which it is as fast as on any, unless those are near the most that are searched.
     pub fastest_nodes: Option<u32>,
 }
 
@@ -44,8 +46,14 @@ impl Advisor<'_> {
         let fastest = times.iter().find(|(_, time)| **time <= AS_FAST * shortest);
         Some(Scaling {
             thrifty_nodes,
+            thrifty_from: usage()
+                .find(|(_, own)| *own <= THRIFTY * least)
+                .map(|(nodes, _)| nodes)
+                .filter(|nodes| times.keys().next() != Some(nodes)),
             wasteful_nodes: wasteful.map(|(nodes, _)| nodes),
-            fastest_nodes: fastest.map(|(nodes, _)| *nodes).filter(|nodes| *nodes < most),
+            fastest_nodes: fastest
+                .map(|(nodes, _)| *nodes)
+                .filter(|nodes| *nodes as f32 * THRIFTY <= most as f32),
         })
     }
 }

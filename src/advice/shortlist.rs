@@ -43,10 +43,13 @@ pub fn choose(
     let pick = &outlooks[order[0]];
     let sound = order.iter().copied().filter(|i| pick.is_risky() || !outlooks[*i].is_risky());
     let near = sound.clone().filter(|i| outlooks[*i].score <= pick.score + WITHIN_REACH);
-    let passes: [(Vec<usize>, usize, usize); 3] = [
+    // A risky row is shown only where the pick would otherwise seem to have no rival.
+    let is_alone = sound.clone().nth(1).is_none();
+    let passes: [(Vec<usize>, usize, usize); 4] = [
         (near.clone().collect(), RUNNERS_UP, ROWS),
         (near.collect(), ROWS, ROWS_PER_PROCESSOR),
         (sound.collect(), ROWS, ROWS),
+        (order.to_vec(), usize::from(is_alone), ROWS),
     ];
     for (offered, most_new, most_each) in passes {
         let most_rows = ROWS.min(chosen.len() + most_new);

@@ -8,7 +8,7 @@ use crate::units::Seconds;
 
 /// Before any timing a probe gets an hour, or what the deadline allows it up to four.
 const FIRST_LIMITS: (f64, f64) = (3600.0, 4.0 * 3600.0);
-/// While every run has been cut off, the next gets this many times as long, up to 16 hours.
+/// After a round in which no run finished, the next gets this many times as long, up to 16 hours.
 const ESCALATION: f64 = 4.0;
 const MOST_ESCALATED: f64 = 16.0 * 3600.0;
 /// The factor on the top of a forecast's range.
@@ -39,7 +39,10 @@ impl Advisor<'_> {
 
     fn first_limit(&self, share: f64) -> Seconds {
         let deadline = self.job.goal.deadline.map_or(0.0, |deadline| deadline.0 * share);
-        let cut_offs = self.evidence.current().filter_map(|tried| tried.cut_off);
+        // A round keeps its limits to its end, since its spending was approved at those.
+        let is_round_over = self.evidence.current().count() >= self.most_rows();
+        let cut_offs =
+            self.evidence.current().filter_map(|own| own.cut_off.filter(|_| is_round_over));
         let escalated = cut_offs.map(|log_time| f64::from(log_time).exp() * share * ESCALATION);
         let limit = escalated.fold(deadline.clamp(FIRST_LIMITS.0, FIRST_LIMITS.1), f64::max);
         Seconds(limit.min(MOST_ESCALATED).round())

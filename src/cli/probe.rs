@@ -103,6 +103,10 @@ impl Args {
         let (mut question, backend) = self.question.load_to_run(|job| {
             self.probing.apply(job);
             self.cloud.apply(job);
+            // A `share` is for probes that the user shortens. Without steps, these run in full.
+            if job.execution.steps.is_none() {
+                job.probing.share = 1.0;
+            }
         })?;
         if let Some(answered) = why::answer(&self.question, &question) {
             return answered;

@@ -3,7 +3,7 @@
 use crate::advice::{Basis, Evidence, Forecast, Ranking, score};
 use crate::catalog::Catalog;
 use crate::configuration::Configuration;
-use crate::job::{Job, Objective};
+use crate::job::{Fingerprint, Job, Objective};
 use crate::model::History;
 use crate::profile::Digest;
 use crate::runs::{Run, Status};
@@ -26,14 +26,25 @@ impl<'a> Workload<'a> {
     /// Runs that name no workload belong to their file. Those that name no application are one.
     pub fn group(runs: &[Run], catalog: &'a Catalog) -> Vec<Self> {
         let mut groups: BTreeMap<_, Vec<Run>> = BTreeMap::new();
+        let mut versions: BTreeMap<_, Vec<&Fingerprint>> = BTreeMap::new();
         for run in runs {
             let file = std::path::Path::new(&run.source).file_stem().and_then(|stem| stem.to_str());
             let name = run.workload.as_deref().or(run.app.as_deref()).or(file).unwrap_or_default();
-            let version = (run.work_size.map(f64::to_bits), &run.fingerprint);
-            let key = (run.app.as_deref().unwrap_or(name), name, version);
+            let job = (run.app.as_deref().unwrap_or(name), name, run.work_size.map(f64::to_bits));
+            let seen = versions.entry(job).or_default();
+            let version = run.fingerprint.as_ref().map_or(0, |own| {
+                seen.iter().position(|other| own.change_since(other).is_none()).unwrap_or_else(
+                    || {
+                        seen.push(own);
+                        seen.len() - 1
+                    },
+                )
+            });
+            let key = (job, version);
             groups.entry(key).or_default().push(run.clone());
         }
-        let workloads = groups.into_iter().map(|((app, ..), runs)| Self::new(app, &runs, catalog));
+        let workloads =
+            groups.into_iter().map(|(((app, ..), _), runs)| Self::new(app, &runs, catalog));
         workloads.filter(|workload| workload.finished() >= FEWEST_TO_LEARN).collect()
     }
 

@@ -109,7 +109,11 @@ fn probes_get_the_deadline_at_first_and_more_cores_and_time_after_timeouts() {
     let plan = "plan --runs runs.csv --objective cost --types 'hpc*,c7a*'";
     let first = with_runs("").list(&format!("{plan} --deadline 90m"), "probes");
     assert_eq!(number(&first[0], "timeout_seconds"), 5400.0);
-    let cut_off = with_runs("hpc7a.96xlarge,2,3600,timeout\nc7a.xlarge,1,3600,timeout\n");
+    let begun = with_runs("c7a.xlarge,1,3600,timeout\n").list(plan, "probes");
+    assert_eq!(number(&begun[0], "timeout_seconds"), 3600.0);
+    let cut_off = with_runs(
+        "hpc7a.96xlarge,2,3600,timeout\nc7a.xlarge,1,3600,timeout\nc7a.4xlarge,1,3600,timeout\nc7a.4xlarge,4,3600,timeout\n",
+    );
     for probe in cut_off.list(plan, "probes") {
         assert!(number(&probe, "ranks") > 384.0, "{probe}");
         assert_eq!(number(&probe, "timeout_seconds"), 4.0 * 3600.0);
@@ -162,4 +166,25 @@ fn a_failure_rules_out_nothing_that_has_finished_or_is_another_providers() {
 fn the_plans_worst_case_includes_preparation() {
     let bill = |rest: &str| number(&Sandbox::with_job(rest).json("plan"), "worst_cost");
     assert!((bill("prepare = 'true'") / bill("") - 2.0).abs() < 0.1);
+}
+
+#[test]
+fn sentences_hold_at_the_edges() {
+    let rows = (1..=32).map(|nodes| format!("hpc6a.48xlarge,{nodes},{},\n", 64_000 / nodes));
+    let flags = "--types 'hpc6a*' --nodes 1-32";
+    assert!(
+        answer(&with_runs(&rows.collect::<String>()), flags)["scaling"]["fastest_nodes"].is_null()
+    );
+    for (runs, nodes, sentence) in [
+        ("1,8000,\n2,3000,\n4,1000,\n8,550,", "1,2,4,8", "from 4 to 8 nodes"),
+        ("2,3000,\n2,9000,timeout", "2", "failed or were cut off"),
+        ("2,3000,\n1,900,\n1,,failed\n1,,failed", "1,2", "the runner-up"),
+    ] {
+        let runs: String = runs.lines().map(|row| format!("hpc6a.48xlarge,{row}\n")).collect();
+        let text = said(
+            &with_runs(&runs),
+            &format!("recommend --runs runs.csv --types 'hpc6a*' --nodes {nodes}"),
+        );
+        assert!(text.contains(sentence), "{text}");
+    }
 }

@@ -95,8 +95,8 @@ fn a_cluster_that_measured_the_network_counts_as_probing() {
     write_plan(&sandbox);
     let mut record: Value = serde_json::from_str(&cluster("net", 1, json!([]))).unwrap();
     record["purpose"] = json!("network");
-    sandbox.text("submit --yes --store s.sqlite");
-    sandbox.text("runs forget --every --store s.sqlite");
+    sandbox.write("elsewhere.csv", "type,nodes,seconds\nlocal,1,5\n");
+    sandbox.text("import elsewhere.csv --store s.sqlite");
     store_cluster(&sandbox, "net", &record.to_string());
     let tracking = &sandbox.json("budget --store s.sqlite")["tracking"];
     assert_eq!([spent(tracking, "probes"), number(tracking, "spent")], [100.0; 2]);

@@ -21,7 +21,7 @@ fn a_wrong_plan_is_refused_with_its_line_and_the_remedy() {
         ("[[campaign]]\nname = 'a'\nruns = 1".to_owned(), "give its `job` file, or its type"),
         (
             "[[campaign]]\nname = 'a'\nruns = 1e9".to_owned(),
-            "line 5: `1000000000.0` is not a whole number from 1 to",
+            "line 5: `1000000000` is not a whole number from 1 to",
         ),
         (campaign("by = '03/04/2031'"), "line 10: `03/04/2031` could be 2031-04-03 or 2031-03-04"),
         (

@@ -3,7 +3,7 @@
 use super::answer::Answer;
 use super::table::NOTABLE_RISK;
 use super::{profiled, rival};
-use crate::advice::{Basis, Scaling, THRIFTY, Tried};
+use crate::advice::{Basis, THRIFTY, Tried};
 use crate::catalog::{Fabric, Market};
 use crate::cli::common::output::count;
 use crate::cli::common::prices;
@@ -88,19 +88,24 @@ impl Answer<'_> {
         let is_at_edge =
             searched().max() == Some(pick.nodes) && searched().min() != Some(pick.nodes);
         let edge = "The pick has the most nodes in the search; --nodes can try more.";
-        let scaling =
-            self.scaling.map(|Scaling { thrifty_nodes, wasteful_nodes, fastest_nodes }| {
-                format!(
-                    "On {}, a run's node-hours should stay within {} of their least up to {}{}{}.",
-                    pick.instance_type,
-                    whole_percent(f64::from(THRIFTY) - 1.0),
-                    count(thrifty_nodes, "node"),
-                    wasteful_nodes
-                        .map_or(String::new(), |nodes| format!(", and double by {nodes}")),
-                    fastest_nodes
-                        .map_or(String::new(), |nodes| format!("; more than {nodes} gain no time")),
-                )
-            });
+        let scaling = self.scaling.map(|own| {
+            let near =
+                format!("stay within {} of their least", whole_percent(f64::from(THRIFTY) - 1.0));
+            let thrifty = match (own.thrifty_from, own.thrifty_nodes) {
+                (None, 1) => "be least on 1 node".to_owned(),
+                (None, most) => format!("{near} up to {most} nodes"),
+                (Some(fewest), most) if fewest == most => format!("be least on {most} nodes"),
+                (Some(fewest), most) => format!("{near} from {fewest} to {most} nodes"),
+            };
+            format!(
+                "On {}, a run's node-hours should {thrifty}{}{}.",
+                pick.instance_type,
+                own.wasteful_nodes
+                    .map_or(String::new(), |nodes| format!(", and double by {nodes}")),
+                own.fastest_nodes
+                    .map_or(String::new(), |nodes| format!("; more than {nodes} gain no time")),
+            )
+        });
         let sentences: Vec<_> =
             scaling.as_deref().into_iter().chain(is_at_edge.then_some(edge)).collect();
         (!sentences.is_empty()).then(|| sentences.join(" "))
@@ -108,10 +113,13 @@ impl Answer<'_> {
 
     fn risk(&self) -> Option<String> {
         let chance = Some(self.pick()?.failure_chance).filter(|own| *own >= NOTABLE_RISK)?;
-        let has_failed = self.question.evidence.tried.iter().any(|own| own.failures > 0);
-        let cause = match has_failed {
-            true => "judging by the runs that failed",
-            false => "as the job has not run in so little memory; declare its memory under [needs]",
+        let (evidence, pick) = (&self.question.evidence, self.picked()?);
+        let memory = pick.kind.memory.0 * f64::from(pick.configuration.nodes);
+        let is_least =
+            evidence.timed().all(|own| f64::from(own.point.scale.memory) > memory.ln() + 1e-3);
+        let cause = match is_least && !pick.has_enough_memory {
+            true => "as the job has not run in so little memory; declare its memory under [needs]",
+            false => "judging by the runs that failed or were cut off",
         };
         Some(format!("The pick has a {} chance of failing, {cause}.", whole_percent(chance.into())))
     }

@@ -50,7 +50,10 @@ pub fn cells(rows: &[Row], candidates: &[Candidate]) -> Vec<Vec<String>> {
     let cells = rows.iter().map(|row| {
         let (candidate, [low, time, high]) = (&candidates[row.candidate], row.seconds);
         let Configuration { instance_type, nodes, ranks, .. } = &candidate.configuration;
-        let range = |[low, _, high]: [Dollars; 3]| format!("{low}-{high}").replace('$', "");
+        let range = |[low, _, high]: [Dollars; 3]| match (low.0, high.0) {
+            (low @ 1.0.., high @ 10.0..100.0) => format!("{low:.1}-{high:.1}"),
+            _ => format!("{low}-{high}").replace('$', ""),
+        };
         vec![
             instance_type.clone(),
             nodes.to_string(),
