@@ -14,6 +14,7 @@ mod every_command;
 mod export;
 mod feasibility;
 mod import;
+mod layers;
 mod learning;
 mod limits;
 mod logs;
