@@ -60,7 +60,18 @@ def lambdarank(folds: list[list[Any]], boosting: dict[str, Any], is_matched: boo
 
 def comparisons(data: Path) -> Iterator[list[str]]:
     for grid in ("pb3opt", "scout"):
-        command = ["cargo", "run", "--release", "--quiet", "--features", "experiments", "--example", "ranker", "--", f"{data}/grids/{grid}/runs.csv"]
+        command = [
+            "cargo",
+            "run",
+            "--release",
+            "--quiet",
+            "--features",
+            "experiments",
+            "--example",
+            "ranker",
+            "--",
+            f"{data}/grids/{grid}/runs.csv",
+        ]
         ours = json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout)
         peers = [lambdarank(ours["folds"], ours["boosting"], is_matched) for is_matched in (True, False)]
         yield [grid, *(f"{score:.4f}, {1000 * seconds:.0f} ms" for score, seconds in [(ours["ndcg"], ours["seconds"]), *peers])]

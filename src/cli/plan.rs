@@ -29,7 +29,7 @@ pub struct ProbingArgs {
     /// Double the first round, so that interactions cannot pass for main effects
     #[arg(long)]
     foldover: bool,
-    /// When a probe is cut off [default: 1h, then when it can no longer be the pick]
+    /// When a probe is cut off [default: 1h or the deadline; later, once it cannot be the pick]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Seconds>,
 }

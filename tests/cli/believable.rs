@@ -188,3 +188,16 @@ fn sentences_hold_at_the_edges() {
         assert!(text.contains(sentence), "{text}");
     }
 }
+
+#[test]
+fn long_names_stay_whole_within_100_columns() {
+    let sandbox = with_runs("Standard_HB120-64rs_v3,2,90000,\nStandard_HB120-64rs_v3,8,30000,\n");
+    for flags in ["--objective time", "--objective cost", "--types '*HB*' --all"] {
+        let text = sandbox.text(&format!("recommend --runs runs.csv {flags}"));
+        assert!(text.lines().all(|line| line.len() <= 100), "{text}");
+        let first_words: Vec<_> = text.lines().filter_map(|line| line.split(' ').next()).collect();
+        for row in rows(&sandbox, flags) {
+            assert!(first_words.contains(&named(&row).0), "{text}");
+        }
+    }
+}

@@ -11,7 +11,7 @@ fn blocks(kind: &str) -> impl Iterator<Item = &'static str> {
 #[test]
 fn the_readme_shows_the_examples_real_shortlist() {
     let types = |text: &str| -> Vec<String> {
-        let rows = text.lines().filter(|line| line.contains("xlarge  "));
+        let rows = text.lines().filter(|line| line.contains("xlarge ") && line.contains('$'));
         rows.map(|row| row.split_whitespace().take(3).collect::<Vec<_>>().join(" ")).collect()
     };
     let shown = types(blocks("text").next().unwrap());

@@ -38,7 +38,7 @@ fn text(answer: &Answer) -> String {
         |(label, text): (&str, String)| labelled(&format!("{:7}", format!("{label}:")), &text);
     let blocks = [
         Some(labelled(&format!("{}:", answer.name()), &answer.title())),
-        (!rows.is_empty()).then(|| output::table(&HEADINGS, rows)),
+        (!rows.is_empty()).then(|| table::ranking_table(rows)),
         (!answer.effects.is_empty()).then(|| table::effects_table(&answer.effects)),
         Some(answer.remarks().map(line).collect::<Vec<_>>().join("\n")),
     ];

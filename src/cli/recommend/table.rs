@@ -73,6 +73,17 @@ pub fn cells(rows: &[Row], candidates: &[Candidate]) -> Vec<Vec<String>> {
     cells.collect()
 }
 
+/// The cost's range, which follows from the time's, makes way for a long name.
+pub fn ranking_table(mut rows: Vec<Vec<String>>) -> String {
+    const COST_RANGE: usize = 6;
+    let mut headings = HEADINGS.to_vec();
+    if !output::keeps_words_whole(&headings, &rows) {
+        headings.remove(COST_RANGE);
+        rows.iter_mut().for_each(|row| drop(row.remove(COST_RANGE)));
+    }
+    output::table(&headings, rows)
+}
+
 pub fn effect_cells(effects: &[Effect]) -> Vec<Vec<String>> {
     let percent = |ratio: f64| format!("{:+.0}%", (100.0 * (ratio - 1.0)).round() + 0.0);
     let rows = effects.iter().map(|effect| {

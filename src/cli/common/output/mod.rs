@@ -8,7 +8,7 @@ mod table;
 pub use crate::figures::count;
 pub use prose::labelled;
 pub use records::{csv, json, rounded};
-pub use table::table;
+pub use table::{keeps_words_whole, table};
 
 use crate::error::{Error, Result};
 use anstream::stream::RawStream;

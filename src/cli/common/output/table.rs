@@ -3,7 +3,8 @@
 use super::{LINE_WIDTH, printable};
 use comfy_table::{Cell, CellAlignment, ColumnConstraint, Table, Width, presets};
 
-const GAP: u16 = 2;
+const WIDE_GAP: u16 = 2;
+const NARROW_GAP: u16 = 1;
 /// A narrower column of notes is harder to read than a wrapped name.
 const LEAST_NOTES_WIDTH: usize = 8;
 
@@ -32,25 +33,47 @@ fn narrowed(table: &Table, mut widths: Vec<usize>, room: usize) -> Vec<usize> {
     widths
 }
 
-/// A heading that starts with `>` is of a column that is set flush right.
-pub fn table<H: AsRef<str>>(headings: &[H], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+fn filled<H: AsRef<str>>(headings: &[H], rows: impl IntoIterator<Item = Vec<String>>) -> Table {
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
     table.set_header(headings.iter().map(|own| printable(own.as_ref().trim_start_matches('>'))));
     table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| printable(&cell))));
+    table
+}
+
+fn room(columns: usize, gap: u16) -> usize {
+    LINE_WIDTH.saturating_sub(usize::from(gap) * columns.saturating_sub(1))
+}
+
+fn has_room_for_words(table: &Table, columns: usize, gap: u16) -> bool {
+    (0..columns).map(|column| longest_word(table, column)).sum::<usize>() <= room(columns, gap)
+}
+
+/// Whether a table can be set without breaking a word.
+pub fn keeps_words_whole(headings: &[&str], rows: &[Vec<String>]) -> bool {
+    has_room_for_words(&filled(headings, rows.to_vec()), headings.len(), NARROW_GAP)
+}
+
+/// A heading that starts with `>` is of a column that is set flush right.
+pub fn table<H: AsRef<str>>(headings: &[H], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = filled(headings, rows);
+    // An empty column is drawn one wide.
+    let widths: Vec<usize> =
+        table.column_max_content_widths().into_iter().map(|own| own.max(1).into()).collect();
+    let (columns, needed) = (widths.len(), widths.iter().sum::<usize>());
+    // The columns close up where that saves wrapping a cell, or breaking a word.
+    let closes_up = needed > room(columns, WIDE_GAP)
+        && (needed <= room(columns, NARROW_GAP) || !has_room_for_words(&table, columns, WIDE_GAP));
+    let gap = if closes_up { NARROW_GAP } else { WIDE_GAP };
     for (column, heading) in table.column_iter_mut().zip(headings) {
-        column.set_padding((0, GAP));
+        column.set_padding((0, gap));
         if heading.as_ref().starts_with('>') {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
-    // An empty column is drawn one wide.
-    let widths: Vec<usize> =
-        table.column_max_content_widths().into_iter().map(|own| own.max(1).into()).collect();
-    let room = LINE_WIDTH.saturating_sub(usize::from(GAP) * widths.len().saturating_sub(1));
-    if widths.iter().sum::<usize>() > room {
-        let fixed = |width| ColumnConstraint::Absolute(Width::Fixed(width as u16 + GAP));
-        table.set_constraints(narrowed(&table, widths, room).into_iter().map(fixed));
+    if needed > room(columns, gap) {
+        let fixed = |width| ColumnConstraint::Absolute(Width::Fixed(width as u16 + gap));
+        table.set_constraints(narrowed(&table, widths, room(columns, gap)).into_iter().map(fixed));
     }
     table.trim_fmt()
 }
