@@ -144,6 +144,9 @@ fn what_the_pick_needs_or_risks_is_said() {
         let text = said(&sandbox, &format!("recommend --runs runs.csv {flags}"));
         assert!(text.contains(sentence), "{text}");
     }
+    let own = Sandbox::with_job("planned_runs = 1");
+    own.write("runs.csv", &crate::sandbox::usual_runs());
+    assert!(said(&own, "recommend --runs runs.csv").contains("(`mpick export` writes a script)"));
     let on_x86 = rows(&sandbox, "--all --types 'c8g.48*,c7a.48*' --arch x86_64");
     assert!(on_x86.iter().all(|row| row["instance_type"] == "c7a.48xlarge"));
 }

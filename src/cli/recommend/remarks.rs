@@ -4,13 +4,13 @@ use super::answer::Answer;
 use super::table::NOTABLE_RISK;
 use super::{profiled, rival};
 use crate::advice::{Basis, THRIFTY, Tried};
-use crate::catalog::{Fabric, Market};
+use crate::catalog::{Fabric, LOCAL, Market};
 use crate::cli::common::output::count;
 use crate::cli::common::prices;
 use crate::cli::common::question::Question;
 use crate::cli::plan;
 use crate::figures::whole_percent;
-use crate::job::Goal;
+use crate::job::{CloudName, Goal};
 use crate::space::Space;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -46,10 +46,17 @@ impl Answer<'_> {
     }
 
     fn how_to_run(&self) -> &'static str {
-        match (self.question.has_job_file(), self.question.job.execution.backend) {
-            (true, Some(_)) => "`mpick submit`",
-            (true, None) => "`mpick submit --backend cloud` or `mpick export`",
-            (false, _) => "`mpick init` writes the job file for `mpick submit`",
+        let Some(kind) =
+            self.picked().map(|pick| pick.kind).filter(|_| self.question.has_job_file())
+        else {
+            return "`mpick init` writes the job file for `mpick submit`";
+        };
+        if self.question.job.execution.backend.is_some() || kind.name == LOCAL {
+            "`mpick submit`"
+        } else if kind.provider.parse::<CloudName>().is_ok() {
+            "`mpick submit --backend cloud` or `mpick export`"
+        } else {
+            "`mpick export` writes a script"
         }
     }
 

@@ -76,9 +76,8 @@ pub fn why_it_wins(rows: &[Row], candidates: &[Candidate], objective: Objective)
         _ => " That is a tie.",
     };
     Some(format!(
-        "Beside {role}, {}, {} {verb} {time}{cost}{}.{tie}",
+        "Beside {role}, {}, the pick {verb} {time}{cost}{}.{tie}",
         other.configuration,
-        own.configuration,
         edge(own, other, is_faster)
     ))
 }
