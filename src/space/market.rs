@@ -3,6 +3,17 @@
 use crate::catalog::{InstanceType, Market, Price};
 use crate::cost::Tariff;
 use crate::job::{BackendName, Job, Objective};
+use crate::units::DollarsPerHour;
+
+/// What AWS's T types charge for a vCPU-hour above their baseline, which MPI's busy ranks never leave.
+const SURPLUS_CREDITS: DollarsPerHour = DollarsPerHour(0.05);
+
+/// For one node. The baseline is not taken off, so it errs high. A user's own price is the whole rate.
+fn surcharge(job: &Job, kind: &InstanceType, price: &Price) -> DollarsPerHour {
+    let bursts = kind.burstable && kind.provider == "aws" && kind.family.starts_with('t');
+    let busy = if job.search.hardware_threads { kind.vcpus.0 } else { kind.cores.0 };
+    SURPLUS_CREDITS * if bursts && !price.is_users { f64::from(busy) } else { 0.0 }
+}
 
 pub fn offer_in<'a>(
     job: &Job,
@@ -12,7 +23,11 @@ pub fn offer_in<'a>(
     market: Market,
 ) -> Option<(&'a Price, Tariff)> {
     let price = kind.price(region, market)?;
-    let tariff = Tariff::new(kind, nodes, price.per_hour * job.search.price_factor);
+    let tariff = Tariff::new(
+        kind,
+        nodes,
+        (price.per_hour + surcharge(job, kind, price)) * job.search.price_factor,
+    );
     let spot = &job.execution.spot;
     Some((price, if market == Market::Spot { tariff.on_spot(spot, nodes) } else { tariff }))
 }

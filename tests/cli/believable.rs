@@ -204,3 +204,11 @@ fn long_names_stay_whole_within_100_columns() {
         }
     }
 }
+
+#[test]
+fn a_burstable_types_surcharge_is_in_its_price() {
+    let sandbox = with_runs("t3.2xlarge,2,3600,\n");
+    let listed = number(&sandbox.list("catalog t3.2xlarge", "types")[0], "price_per_hour");
+    let pick = rows(&sandbox, "--burstable --types t3.2xlarge --nodes 2").remove(0);
+    assert!((number(&pick, "price_per_hour") - 2.0 * (listed + 4.0 * 0.05)).abs() < 1e-6, "{pick}");
+}
