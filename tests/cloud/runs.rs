@@ -58,7 +58,7 @@ fn a_job_runs_on_a_cluster_that_is_right_for_mpi_and_leaves_nothing() {
 
 #[test]
 fn a_second_run_keeps_ranks_that_talk_on_one_node() {
-    let account = Account::new(r#"sh -c "./ring >seat-$OMPI_COMM_WORLD_RANK""#, "");
+    let account = Account::new("sh -c './ring >seat-$OMPI_COMM_WORLD_RANK' sh", "");
     account.build_program("pairs.c");
     account.sandbox.write("types.csv", "instance_type,network_gbps\nc6i.xlarge,0.1\n");
     let submit = "submit --yes --types c6i.xlarge --nodes 2 --ranks 4";

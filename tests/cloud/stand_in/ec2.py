@@ -167,6 +167,8 @@ class Account:
 
 
 accounts: dict[str, Account] = {}
+# By the client's id for a call. A busy client can lose a reply and ask again, which is no fault under test.
+granted: dict[str, str] = {}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -192,7 +194,11 @@ class Handler(BaseHTTPRequestHandler):
             query = dict(urllib.parse.parse_qsl(body))
         authorization = self.headers["Authorization"]
         number = re.findall(r"Credential=(\d+)", authorization)[0]
+        call = self.headers.get("Amz-Sdk-Invocation-Id")
         with lock:
+            if call in granted:
+                print(f"{query['Action']} was sent again", file=sys.stderr)
+                return self.send(200, granted[call])
             account = accounts.get(number) or accounts.setdefault(number, Account(number))
             if query["Action"] == "RunInstances":
                 query = account.with_template(query)
@@ -200,6 +206,8 @@ class Handler(BaseHTTPRequestHandler):
                 requests.write(json.dumps(query) + "\n")
             fault = account.fault(query)
             status, text = account.answer(query, fault, authorization)
+            if call and status == 200 and not query["Action"].startswith("Describe"):
+                granted[call] = text
         if "pause" in fault:
             (account.folder / "paused").touch()
             while (account.folder / "paused").exists():
