@@ -278,12 +278,16 @@ fn a_reclaimed_job_restarts_from_its_checkpoint() {
         assert!(account.result("rank-1.txt").starts_with("minute-40 2"));
         assert!(account.result("output.1.log").contains("step") && account.runs().is_empty());
         let launches = account.requests("RunInstances");
-        let on_spot =
-            launches.iter().filter(|launch| launch["InstanceMarketOptions.MarketType"] == "spot");
-        assert_eq!(
-            (on_spot.count(), account.requests("CreateVolume").len()),
-            (if is_short { 6 } else { 4 }, 1)
+        let is_on_spot =
+            |launch: &serde_json::Value| launch["InstanceMarketOptions.MarketType"] == "spot";
+        let mut of_nodes = launches.iter().filter(|launch| launch["InstanceType"] == "c6i.large");
+        // Two nodes, twice, and whatever the shortage refused in between.
+        let expected = if is_short { 5..=6 } else { 4..=4 };
+        assert!(
+            expected.contains(&of_nodes.clone().count()) && of_nodes.all(is_on_spot),
+            "{launches:?}"
         );
+        assert_eq!(account.requests("CreateVolume").len(), 1);
         account.assert_nothing_is_left();
     }
 }

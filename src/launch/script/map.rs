@@ -15,7 +15,8 @@ pub const LAUNCHER: &str = "\"${mpick_launcher[@]}\"";
 fn listing(hosts: &Hosts) -> String {
     match hosts {
         Hosts::Implied => "scontrol show hostnames".to_owned(),
-        Hosts::Listed(hosts) => format!("printf '%s\\n' {}", hosts.join(" ")),
+        // The script runs on the first, which Open MPI knows by its own name and not by an alias.
+        Hosts::Listed(hosts) => format!("printf '%s\\n' \"$(uname -n)\" {}", hosts[1..].join(" ")),
         Hosts::File(file) => format!("cat {file}"),
     }
 }
