@@ -144,16 +144,6 @@ impl Page {
         Self { has_money: false, ..self }
     }
 
-    /// One word, such as `budget`.
-    pub fn subject(&self) -> String {
-        self.kind.trim_end_matches(" report").to_lowercase()
-    }
-
-    /// As the page that starts with this text.
-    pub fn is_same_kind(&self, head: &str) -> bool {
-        head.contains(&format!("{}</title>", self.kind))
-    }
-
     pub fn html(&self) -> String {
         let page = html! {
             (DOCTYPE)

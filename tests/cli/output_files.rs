@@ -36,13 +36,13 @@ fn a_link_stays_a_link() {
 }
 
 #[test]
-fn a_report_replaces_only_one_of_its_kind() {
+fn a_report_goes_to_its_usual_file() {
     let sandbox = Sandbox::empty();
     sandbox.refuses("report", 2, "no job file and no run");
     sandbox.text("init --budget");
     for (command, file) in [
         ("report --example cmaq", "report.html"),
-        ("report budget", "report-budget.html"),
+        ("report budget", "report.html"),
         ("report --example cmaq", "report.html"),
         ("report --example cmaq --chart scaling", "scaling.svg"),
     ] {

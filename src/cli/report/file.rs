@@ -17,7 +17,7 @@ const HEAD_BYTES: u64 = 4096;
 #[command(next_help_heading = "Report")]
 pub struct FileArgs {
     /// Where to write the page, or - for stdout; a name that ends in .svg gets one chart
-    /// [default: report.html, or report-KIND.html if that holds another kind of report]
+    /// [default: report.html]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write only this chart, as SVG [default for a .svg file: the first; with no --output, NAME.svg]
@@ -32,27 +32,19 @@ fn is_svg(path: &Path) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case("svg"))
 }
 
-/// A page takes the place only of one of its own kind.
-fn usual_path(page: &Page) -> PathBuf {
-    let head = text_file::head(Path::new(USUAL_FILE), HEAD_BYTES).unwrap_or_default();
-    match is_mpicks(&head) && !page.is_same_kind(&head) {
-        true => format!("report-{}.html", page.subject()).into(),
-        false => USUAL_FILE.into(),
-    }
-}
-
 impl FileArgs {
     fn is_chart(&self) -> bool {
         self.chart.is_some() || self.output.as_deref().is_some_and(is_svg)
     }
 
-    fn named_path(&self) -> Option<PathBuf> {
-        self.output.clone().or_else(|| Some(format!("{}.svg", self.chart.as_ref()?).into()))
+    fn path(&self) -> PathBuf {
+        let usual = self.chart.as_ref().map_or(USUAL_FILE.to_owned(), |name| format!("{name}.svg"));
+        self.output.clone().unwrap_or(usual.into())
     }
 
     /// Before the work, which a file that cannot be written would waste.
     pub fn check(&self) -> Result<()> {
-        self.check_path(&self.named_path().unwrap_or(USUAL_FILE.into()))
+        self.check_path(&self.path())
     }
 
     fn check_path(&self, path: &Path) -> Result<()> {
@@ -92,7 +84,7 @@ impl FileArgs {
 
     pub fn write(&self, page: &Page, format: Format) -> Result<()> {
         let text = self.text(page)?;
-        let path = self.named_path().unwrap_or_else(|| usual_path(page));
+        let path = self.path();
         if path == Path::new(STDOUT) {
             return output::print_script(&text);
         }
