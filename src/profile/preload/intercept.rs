@@ -8,8 +8,8 @@ use crate::payload::{self, Payload};
 use crate::recorder::{Event, Recorder};
 use crate::symbols::{Arguments, Function, Word};
 use core::ptr::addr_of_mut;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// `MPI_ERR_COUNT`, in every interface.
 const REFUSED: i32 = 2;
