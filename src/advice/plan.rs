@@ -94,7 +94,7 @@ impl Advisor<'_> {
         let (tariff, limit) =
             (self.candidates[candidate].tariff, self.time_limit(candidate, forecast));
         let seconds = forecast.map(|forecast| self.probe_seconds(&forecast));
-        let longest = self.job.execution.standby() + limit.preparation + limit.run;
+        let longest = self.job.standby() + limit.preparation + limit.run;
         Probe {
             candidate,
             levels: self.levels_of(factors, candidate),

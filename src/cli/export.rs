@@ -3,9 +3,8 @@ use crate::cli::common::draft::{Draft, check_outputs};
 use crate::cli::common::output::{self, Format};
 use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
-use crate::cli::common::question::QuestionArgs;
+use crate::cli::common::question::{Question, QuestionArgs};
 use crate::cli::common::why;
-use crate::cli::common::workspace::JOB_FILE;
 use crate::cli::pool::export::PoolExport;
 use crate::error::{Error, Result};
 use crate::job::BackendName;
@@ -108,10 +107,9 @@ impl Args {
             .map_or(Ok(()), |(_, cause)| Err(Error::bad_input(*cause)))
     }
 
-    fn deliver(&self, text: &str) -> Result<()> {
+    fn deliver(&self, question: &Question, text: &str) -> Result<()> {
         let Some(path) = &self.output else { return output::print_script(text) };
-        let job = self.question.job.job.clone().unwrap_or(JOB_FILE.into());
-        check_outputs(self.pool.iter().chain([&job]), [path].into_iter())?;
+        check_outputs(self.pool.iter().chain(&self.question.inputs(question)), [path].into_iter())?;
         Draft::of(path)?.finish(text)?;
         output::tell(&format!("Wrote {}.", path.display()));
         Ok(())
@@ -127,7 +125,7 @@ impl Args {
                     pool.write_for_slurm(&self.output.unwrap_or(EXPORT_FOLDER.into()))
                 }
                 Target::Parallelcluster => {
-                    self.deliver(&pool.for_parallelcluster(self.subnet.clone())?)
+                    self.deliver(&question, &pool.for_parallelcluster(self.subnet.clone())?)
                 }
                 _ => Err(Error::bad_input("a pool is exported for `slurm` or `parallelcluster`")),
             };
@@ -169,7 +167,7 @@ impl Args {
         }
         if !matches!(self.target, Target::Tofu) {
             let format = format.unwrap_or(ExportFormat::Shell(backend));
-            return self.deliver(&session.export(&order, &format)?);
+            return self.deliver(&question, &session.export(&order, &format)?);
         }
         let folder = self.output.unwrap_or_else(|| EXPORT_FOLDER.into());
         session.export_cluster(&order, &folder)?;

@@ -2,7 +2,7 @@ use crate::advice::{Forecast, Probe, TimeLimit};
 use crate::cli::common::cloud::{self, CloudArgs};
 use crate::cli::common::consent::YesArg;
 use crate::cli::common::output::{self, Format, count};
-use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::common::question::{Question, QuestionArgs, hide_if_offline};
 use crate::cli::common::run_records::print_runs;
 use crate::cli::common::values::dollars;
 use crate::cli::common::{outcomes, shortfall, why};
@@ -19,6 +19,7 @@ const MOST_LATER_PROBES: usize = 12;
 /// Run probes until more would not pay
 #[derive(clap::Args)]
 #[command(
+    mut_args = hide_if_offline,
     after_help = "Examples:\n  mpick probe\n  mpick probe --backend slurm --max-spend 50 --detach --yes"
 )]
 pub struct Args {
@@ -144,7 +145,7 @@ impl Args {
         ));
         cloud::announce(&session, &question.job, &orders)?;
         self.consent.ask("Run them?")?;
-        let _lock = session.lock()?;
+        let _lock = session.lock(&store, Purpose::Probe)?;
         if !session.creates_nodes() {
             output::tell(
                 "If this is interrupted, running probes go on: `mpick probe` resumes, `mpick cleanup` ends them.",

@@ -4,7 +4,7 @@ use crate::cli::common::outcomes;
 use crate::cli::common::output::{self, Format};
 use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
-use crate::cli::common::question::{Question, QuestionArgs};
+use crate::cli::common::question::{Question, QuestionArgs, hide_if_offline};
 use crate::cli::common::run_records::print_runs;
 use crate::cli::common::values::dollars;
 use crate::cli::common::why;
@@ -18,10 +18,11 @@ use crate::units::Dollars;
 /// Run the full job on the pick, and record how the forecast compared
 #[derive(clap::Args)]
 #[command(
+    mut_args = hide_if_offline,
     after_help = "Examples:\n  mpick submit --dry-run\n  mpick submit --backend slurm --deadline 6h --detach"
 )]
 pub struct Args {
-    /// Print the script that would run, and run nothing
+    /// Print the script that would run, and start no job
     #[arg(long)]
     dry_run: bool,
     /// Start the job and return; `mpick status` collects it
@@ -61,6 +62,11 @@ fn own_runs(session: &Session, store: &mut Store, question: &Question) -> Result
 }
 
 impl Args {
+    fn choices(&self, session: &Session, question: &Question) -> Result<Choices> {
+        let has_limit = self.limit.time_limit.is_some();
+        Choices::under(self.max_spend, has_limit, session, self.limit.orders(question)?)
+    }
+
     /// What may be run, best first, and the most that may be spent, once the user has agreed.
     fn agree(
         &self,
@@ -68,9 +74,12 @@ impl Args {
         question: &Question,
         backend: BackendName,
     ) -> Result<Choices> {
-        let mut choices = Choices::under(self.max_spend, session, self.limit.orders(question)?)?;
+        let mut choices = self.choices(session, question)?;
         let Choices { orders, spend } = &mut choices;
         output::tell(&orders[0].prospect());
+        if orders[0].is_self_limiting {
+            output::tell(&format!("It is cut off after {}.", orders[0].limit));
+        }
         place(question, &mut orders[0]);
         if session.creates_nodes() {
             let others = orders[1..]
@@ -108,7 +117,7 @@ impl Args {
         }
         let session = Session::new(&question.job, &question.catalog, question.folder(), backend)?;
         if self.dry_run {
-            let mut order = self.limit.order(&question)?;
+            let mut order = self.choices(&session, &question)?.orders.remove(0);
             place(&question, &mut order);
             output::tell(&format!(
                 "{} This would run on {backend}, in a fresh copy of the job's files:",
@@ -117,6 +126,8 @@ impl Args {
             return output::print_script(&session.script(&order)?);
         }
         let mut store = Store::open(&self.question.store.path()?)?;
+        // A run is in the store only once its nodes are up, which can take many minutes.
+        let starting = (!self.again).then(|| session.lock(&store, Purpose::Full)).transpose()?;
         let running =
             if self.again { Vec::new() } else { own_runs(&session, &mut store, &question)? };
         let task = match running.into_iter().next() {
@@ -131,6 +142,7 @@ impl Args {
                 Ok(task)
             }
         };
+        drop(starting);
         let followed = task.and_then(|task| self.follow(&session, &mut store, task));
         let format = self.question.output.format;
         let Some(outcome) = session.close(&mut store, followed)? else {

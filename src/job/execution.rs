@@ -5,7 +5,6 @@
 use super::{Cloud, Spot};
 use crate::catalog::InstanceType;
 use crate::toml_file::{as_one, as_optional_one};
-use crate::units::Seconds;
 use crate::worded::worded;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -190,12 +189,6 @@ impl Execution {
             BackendName::Pbs => &self.pbs.types,
         };
         queues.iter().map(|(name, queue)| (&**name, queue.nodes.map(NonZeroU32::get))).collect()
-    }
-
-    /// The longest that a run's nodes may be billed for outside the run: being set up, or idle.
-    pub fn standby(&self) -> Seconds {
-        (self.cloud.ready_within + self.cloud.idle)
-            * f64::from(self.backend == Some(BackendName::Cloud))
     }
 
     /// What in these settings cannot be right, as the text to point at and the cause.

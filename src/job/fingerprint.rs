@@ -64,7 +64,7 @@ fn absorb(hasher: &mut Sha256, path: &Path, depth: usize) -> io::Result<()> {
 }
 
 /// The words of a command that may name a file that it reads.
-fn possible_inputs(command: &str) -> Vec<String> {
+pub(super) fn possible_inputs(command: &str) -> Vec<String> {
     // A here-document may hold a quote that is never closed.
     let loosely = || command.split_whitespace().map(|word| word.replace(['"', '\''], "")).collect();
     let words = shlex::split(command).unwrap_or_else(loosely);

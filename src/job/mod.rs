@@ -28,6 +28,8 @@ use crate::units::{Cores, Dollars, DollarsPerHour, Gib, Seconds};
 use crate::worded::worded;
 use std::path::{Path, PathBuf};
 
+const LEAST_SETUP_LIMIT: Seconds = Seconds(600.0);
+
 worded! {
     Objective as "objective" {
         Time = "time" | "fastest",
@@ -78,6 +80,16 @@ impl Job {
         )
     }
 
+    /// A file above `folder` that the job names, and that a copy of the folder would lack.
+    pub fn file_above(&self, folder: &Path) -> Option<String> {
+        let words =
+            [&self.command, &self.execution.prepare].map(|own| fingerprint::possible_inputs(own));
+        words
+            .into_iter()
+            .flatten()
+            .find(|word| word.starts_with("../") && folder.join(word).is_file())
+    }
+
     /// The same job on a case of another size, which needs memory in proportion.
     pub fn resize(&mut self, work_size: f64) {
         self.needs.memory_total =
@@ -88,6 +100,21 @@ impl Job {
     /// The application, by the name that its logs give it where the program is a known one.
     pub(crate) fn known_app(&self) -> Option<String> {
         applications::app_of(&self.command).or_else(|| self.app.clone())
+    }
+
+    /// When `setup` is cut off.
+    pub fn setup_limit(&self) -> Seconds {
+        Seconds(self.probing.timeout.unwrap_or_default().0.max(LEAST_SETUP_LIMIT.0))
+    }
+
+    /// The longest that nodes can be billed around one run and its preparation.
+    pub fn standby(&self) -> Seconds {
+        let Execution { backend, cloud, setup, .. } = &self.execution;
+        match backend {
+            Some(BackendName::Cloud) => cloud.ready_within + cloud.idle,
+            _ if setup.is_empty() => Seconds(0.0),
+            _ => self.setup_limit(),
+        }
     }
 
     pub fn app_name(&self) -> Option<&str> {

@@ -4,8 +4,10 @@ use super::backend::{self, State};
 use super::cloud::{Cluster, Removal};
 use super::on_cloud::{Results, Visit};
 use super::outcome::Outcome;
+use super::site::Site;
 use super::task::{Task, open_tasks};
 use crate::error::{Error, Result};
+use crate::lock_file;
 use crate::runs::Store;
 
 /// Looks at a run, and stores its outcome if it has one. A run that its backend accepted and then
@@ -19,16 +21,29 @@ pub fn check_on(
         let visit = Visit::new(store, task, cluster)?;
         return visit.map_or(Ok((State::Running, None)), |visit| visit.check(is_started));
     }
-    let backend = backend::of(&task.site);
-    let state = backend.state(task)?;
+    let state = backend::of(&task.site).state(task)?;
     if !(state == State::Ended || state == State::Absent && is_started) {
         return Ok((state, None));
     }
+    Ok((State::Ended, close(store, task, true)?))
+}
+
+/// Fetches a run's files and closes it, unless another process has. They take turns, as a second
+/// copy would write over files whose originals the first is about to delete.
+fn close(store: &mut Store, task: &Task, has_outcome: bool) -> Result<Option<Outcome>> {
+    let is_copied = matches!(task.site, Site::Ssh { .. });
+    let lock = is_copied.then(|| lock_file::wait_for(&task.own_file("lock")));
+    let _lock = lock.transpose().map_err(|cause| Error::in_file(&task.folder, cause))?;
+    let outcome = || has_outcome.then(|| Outcome::of(task.clone(), None));
+    if !task.is_open(store)? {
+        return Ok(outcome());
+    }
+    let backend = backend::of(&task.site);
     backend.fetch(task)?;
-    let outcome = Outcome::of(task.clone(), None);
-    store.settle(&task.token, outcome.run_to_store())?;
+    let outcome = outcome();
+    store.settle(&task.token, outcome.as_ref().and_then(Outcome::run_to_store))?;
     backend.release(task);
-    Ok((State::Ended, Some(outcome)))
+    Ok(outcome)
 }
 
 /// Ends a run and keeps its files. One that has already finished is stored as usual.
@@ -68,12 +83,8 @@ fn end_and_fetch(store: &mut Store, task: &Task) -> Result<Option<Outcome>> {
     if let (_, Some(outcome)) = check_on(store, task, false)? {
         return Ok(Some(outcome));
     }
-    let backend = backend::of(&task.site);
-    backend.cancel(task)?;
-    backend.fetch(task)?;
-    store.settle(&task.token, None)?;
-    backend.release(task);
-    Ok(None)
+    backend::of(&task.site).cancel(task)?;
+    close(store, task, false)
 }
 
 fn in_use(cluster: &str) -> Error {

@@ -58,16 +58,26 @@ impl Launcher {
         Self { program, flavour: mpi.flavour.unwrap_or(Flavour::OpenMpi) }
     }
 
-    /// `run` executes shell text where the job will run, and `libraries` are the program's.
-    pub fn find(mpi: &Mpi, libraries: &str, run: impl Fn(&str) -> Result<String>) -> Result<Self> {
+    /// `run` executes shell text where the job will run, which may take as long as its `setup`, so
+    /// all is asked at once. `show_libraries` is shell text that prints the program's.
+    pub fn find(
+        mpi: &Mpi,
+        show_libraries: &str,
+        run: impl FnOnce(&str) -> Result<String>,
+    ) -> Result<Self> {
         if mpi.launcher.is_some() && mpi.flavour.is_some() {
             return Ok(Self::assumed(mpi));
         }
-        let mut unsuited = None;
-        for program in mpi.launcher.as_deref().map_or(USUAL.to_vec(), |own| vec![own]) {
-            let version = run(&format!("{} --version 2>&1 || true", quote(program)))?;
+        let programs = mpi.launcher.as_deref().map_or(USUAL.to_vec(), |own| vec![own]);
+        let versions = programs.iter().map(|own| format!("{} --version", quote(own)));
+        let questions = [show_libraries.to_owned()].into_iter().chain(versions);
+        let said =
+            run(&questions.map(|own| format!("{own} 2>&1; printf '\\0'\n")).collect::<String>())?;
+        let mut answers = said.split('\0');
+        let (libraries, mut unsuited) = (answers.next().unwrap_or_default(), None);
+        for (program, version) in programs.into_iter().zip(answers) {
             let Some(flavour) =
-                flavour(&version).filter(|own| mpi.flavour.is_none_or(|wanted| wanted == *own))
+                flavour(version).filter(|own| mpi.flavour.is_none_or(|wanted| wanted == *own))
             else {
                 continue;
             };

@@ -16,6 +16,7 @@ mod outcome;
 mod preloaded;
 mod probe_loop;
 mod profiled;
+mod quoting;
 mod relay;
 mod script;
 mod session;

@@ -7,15 +7,15 @@ use super::interrupt;
 use super::node_layout::{SHARED_FOLDER, node_command};
 use super::outcome::{Outcome, Stay};
 use super::shell::quote;
-use super::task::{Purpose, Task, open_tasks};
-use crate::error::{Error, ErrorKind, Result};
+use super::task::{Purpose, Task};
+use crate::error::{Error, Result};
 use crate::runs::Store;
 use crate::units::{Dollars, Seconds};
 
 const COPY_ATTEMPTS: usize = 3;
 const LONGEST_COPY: Seconds = Seconds::DAY;
 /// The disk ties a restart to the zone that has just run short, so it waits twice as long each time.
-const MOST_SHORTAGES: u32 = 6;
+const MOST_SETBACKS: u32 = 6;
 const FIRST_BACKOFF: Seconds = Seconds(30.0);
 
 /// What to do about results that the nodes cannot hand over.
@@ -59,11 +59,6 @@ impl<'a> Visit<'a> {
     pub fn new(store: &'a mut Store, task: &'a Task, cluster: &str) -> Result<Option<Self>> {
         let (cluster, ssh) = (Cluster::claim(store, cluster)?, Ssh::of(&task.site));
         Ok(cluster.map(|cluster| Self { store, task, ssh, cluster, seen: None }))
-    }
-
-    fn is_open(&self) -> Result<bool> {
-        let open = open_tasks(self.store, Some(&self.task.workload))?;
-        Ok(open.iter().any(|(task, _)| task.token == self.task.token))
     }
 
     /// `None` if the nodes cannot say.
@@ -124,14 +119,14 @@ impl<'a> Visit<'a> {
         let cluster = &self.cluster;
         cluster.fate == Some(Fate::Lost)
             && cluster.restarts < cluster.most_restarts
-            && cluster.shortages < MOST_SHORTAGES
+            && cluster.setbacks < MOST_SETBACKS
             && cluster.affordable() > cluster.settings.ready_within
     }
 
     /// On new nodes, from the checkpoint if there is one. Returns the run's state.
     fn restart(&mut self) -> Result<State> {
         let (task, cluster) = (self.task, &mut self.cluster);
-        let backoff = FIRST_BACKOFF * f64::from((1 << cluster.shortages) / 2);
+        let backoff = FIRST_BACKOFF * f64::from((1 << cluster.setbacks) / 2);
         if cluster.has_been_down_less_than(backoff) {
             return Ok(State::Queued);
         }
@@ -143,10 +138,11 @@ impl<'a> Visit<'a> {
             cluster.most_restarts
         );
         match cluster.renew(self.store, &task.order) {
-            Err(cause) if cause.kind() == ErrorKind::Shortage => {
+            // The same request has worked before, so a refusal may pass: a shortage, a quota that
+            // still counts the old nodes, or a call that was sent twice.
+            Err(cause) if cluster.present().is_none() && interrupt::check().is_ok() => {
                 log::warn!("{cause}");
-                (cluster.restarts, cluster.shortages) =
-                    (cluster.restarts - 1, cluster.shortages + 1);
+                (cluster.restarts, cluster.setbacks) = (cluster.restarts - 1, cluster.setbacks + 1);
                 return cluster.save(self.store).map(|()| State::Queued);
             }
             Err(cause) => return Err(self.strand(cause)),
@@ -205,7 +201,7 @@ impl<'a> Visit<'a> {
     }
 
     pub fn check(mut self, is_started: bool) -> Result<(State, Option<Outcome>)> {
-        if !self.is_open()? {
+        if !self.task.is_open(self.store)? {
             return Ok((State::Ended, Some(Outcome::of(self.task.clone(), None))));
         }
         if self.cluster.present().is_none() && is_started && self.is_due_a_restart() {
@@ -239,7 +235,7 @@ impl<'a> Visit<'a> {
     /// Ends the run. The outcome is that of a run which had ended by itself.
     pub fn cancel(mut self, results: Results) -> Result<Option<Outcome>> {
         interrupt::catch();
-        if results == Results::Discard || !self.is_open()? {
+        if results == Results::Discard || !self.task.is_open(self.store)? {
             return self.store.settle(&self.task.token, None).map(|()| None);
         }
         let state = self.state();

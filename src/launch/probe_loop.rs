@@ -1,5 +1,6 @@
 //! Probing until more would not pay, within a cap on spending.
 
+use super::interrupt;
 use super::outcome::Outcome;
 use super::session::Session;
 use super::task::{Order, Purpose, Task};
@@ -126,11 +127,19 @@ pub fn probe(
                         scarce.push(name);
                         shortage = Some(error);
                     }
+                    Err(error)
+                        if limits.detach
+                            && error.kind() != ErrorKind::Billing
+                            && interrupt::check().is_ok() =>
+                    {
+                        broken = Some(error);
+                        break;
+                    }
                     Err(error) => return Err(error),
                 }
             }
         }
-        if running.is_empty() && scarce.len() > scarce_before {
+        if running.is_empty() && scarce.len() > scarce_before && broken.is_none() {
             continue;
         } else if running.is_empty() {
             return broken.map_or(Ok((stop, outcomes)), Err);

@@ -58,37 +58,3 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
     file.and_then(|mut file| file.write_all(text.as_bytes()))
         .map_err(|cause| Error::failed(format!("{}: cannot write it: {cause}", path.display())))
 }
-
-/// Whether shell text goes on to a second command, outside quotes and substitutions.
-pub fn is_compound(text: &str) -> bool {
-    let text = ["\\\n", ">&", "<&", "&>"]
-        .iter()
-        .fold(text.trim().to_owned(), |text, harmless| text.replace(harmless, " "));
-    let (mut letters, mut open, mut depth) = (text.chars(), None, 0);
-    while let Some(letter) = letters.next() {
-        match (letter, open) {
-            ('\\', None | Some('"')) => drop(letters.next()),
-            ('"' | '\'' | '`', _) if open == Some(letter) => open = None,
-            ('"' | '\'' | '`', None) => open = Some(letter),
-            ('(', None) => depth += 1,
-            (')', None) => depth -= 1,
-            ('|' | '&' | ';' | '\n', None) if depth == 0 => return true,
-            _ => {}
-        }
-    }
-    false
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_a_bare_operator_starts_another_command() {
-        for text in ["a | tee b", "a && b", "a; b", "a &", "a\nb", "a 'x' || b"] {
-            assert!(super::is_compound(text), "{text}");
-        }
-        for text in ["a >b 2>&1\n", "a &>b", "a 'x|y' \"z;\" \\;", "a $(b | c) `d; e`", "a \\\n b"]
-        {
-            assert!(!super::is_compound(text), "{text}");
-        }
-    }
-}

@@ -52,6 +52,8 @@ impl Site {
                 let too_few =
                     || Error::bad_input(format!("list {nodes} hosts of {} under [ssh]", kind.name));
                 let folder = format!("{}/{token}", ssh.folder.as_deref().unwrap_or(REMOTE_FOLDER));
+                // It is quoted on the hosts, where a login starts in the home folder anyway.
+                let folder = folder.strip_prefix("~/").unwrap_or(&folder).to_owned();
                 Self::Ssh {
                     hosts: hosts.ok_or_else(too_few)?.to_vec(),
                     options: ssh.options.clone(),

@@ -35,27 +35,51 @@ pub fn files(job: &Job, folder: &Path) -> Result<Vec<PathBuf>> {
             || OWN_LOGS.contains(&name)
             || log == Some(name)
     };
+    let is_left_out = |path: &Path, depth: usize| {
+        let name = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+        depth > 0 && (is_output(&name) || depth == 1 && name.starts_with('.'))
+    };
+    let above = |path: &Path| {
+        Error::in_file(
+            path,
+            "an input or the program cannot lie above the job's folder; use its absolute path",
+        )
+    };
+    if let Some(name) = job.file_above(folder) {
+        return Err(above(Path::new(&name)));
+    }
     let (mut files, mut bytes) = (Vec::new(), 0);
     for root in roots.filter(|root| root.is_relative()) {
         if root.components().any(|part| part == Component::ParentDir) {
-            return Err(Error::in_file(
-                root,
-                "an input or the program cannot lie above the job's folder; use its absolute path",
-            ));
+            return Err(above(root));
         }
         let entries =
             WalkDir::new(folder.join(root)).follow_links(true).into_iter().filter_entry(|entry| {
-                let name =
-                    entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_string_lossy();
-                entry.depth() == 0
-                    || !(is_output(&name)
-                        || entry.depth() == 1 && name.starts_with('.')
-                        || entry.file_type().is_dir() && holds_keys(entry.path()))
+                let is_export =
+                    entry.depth() > 0 && entry.file_type().is_dir() && holds_keys(entry.path());
+                !is_left_out(entry.path(), entry.depth()) && !is_export
             });
         for entry in entries {
-            let entry = entry.map_err(|cause| {
-                Error::bad_input(format!("cannot copy the job's files: {cause}"))
-            })?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(cause) => {
+                    let path = cause.path().unwrap_or(folder).to_owned();
+                    // An editor's lock is a hidden link to nothing.
+                    let is_hidden = path
+                        .file_name()
+                        .is_some_and(|own| own.as_encoded_bytes().starts_with(b"."));
+                    if is_left_out(&path, cause.depth())
+                        || is_hidden && cause.depth() > 0 && path.is_symlink()
+                    {
+                        continue;
+                    }
+                    let cause = cause.io_error().map_or(cause.to_string(), ToString::to_string);
+                    let cause = format!(
+                        "cannot copy it with the job's files ({cause}); mend it, or list the others as `inputs`"
+                    );
+                    return Err(Error::in_file(&path, cause));
+                }
+            };
             bytes += entry.metadata().map_or(0, |file| file.len());
             if root.as_os_str().is_empty()
                 && job.inputs.is_none()

@@ -62,7 +62,10 @@ pub struct Order {
     /// Where in the catalog a measured network is to go.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network_of: Option<NetworkOf>,
-    /// Only the run's script needs it, so it is not stored.
+    /// The script itself holds a full run to its limit. This and the map are not stored, as nothing
+    /// else needs them.
+    #[serde(skip)]
+    pub is_self_limiting: bool,
     #[serde(skip)]
     pub map: Option<RankMap>,
 }
@@ -131,9 +134,10 @@ impl Order {
             preparation: Seconds(0.0),
             market,
             region: space.region(candidate.kind).map(str::to_owned),
-            standby: job.execution.standby() + restarting,
+            standby: job.standby() + restarting,
             restarts,
             network_of: None,
+            is_self_limiting: false,
             map: None,
         }
     }
@@ -178,6 +182,11 @@ impl Order {
 }
 
 impl Task {
+    pub fn is_open(&self, store: &Store) -> Result<bool> {
+        let open = open_tasks(store, Some(&self.workload))?;
+        Ok(open.iter().any(|(task, _)| task.token == self.token))
+    }
+
     pub fn own_file(&self, name: &str) -> PathBuf {
         self.folder.join(OWN_FOLDER).join(name)
     }

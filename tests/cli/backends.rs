@@ -102,7 +102,36 @@ fn discard_closes_a_run_on_a_host_that_is_gone_and_deletes_nothing() {
     }
 }
 
-fn await_file(sandbox: &Sandbox, name: &str) {
+#[test]
+fn one_process_at_a_time_copies_a_runs_results() {
+    let sandbox = on_hosts("echo $host >own.$host; [ $host != c ] || : >$HOSTS/done", "");
+    sandbox.text(&format!("{ON_THREE} --detach"));
+    await_file(&sandbox, "hosts/done");
+    let held = "case $* in *'tar cf - --format=posix .'*) echo >>$HOSTS/copies\n\
+                until [ -e $HOSTS/gate ]; do sleep 0.02; done ;; esac\n\
+                [ ! -e $HOSTS/copies ] || : >$HOSTS/second\nwhile";
+    sandbox.install("ssh", &SSH.replace("\nwhile", &format!("\n{held}")));
+    let wait =
+        || sandbox.command(ON_THREE).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut first = wait();
+    await_file(&sandbox, "hosts/copies");
+    let mut second = wait();
+    await_file(&sandbox, "hosts/second");
+    sandbox.write("hosts/gate", "");
+    assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
+    assert_eq!((sandbox.read("hosts/copies").len(), sandbox.list("runs", "runs").len()), (1, 1));
+}
+
+#[test]
+fn a_tilde_is_the_hosts_home_folder() {
+    let sandbox = on_hosts("true", "");
+    let job = String::from_utf8(sandbox.read("mpick.toml")).unwrap();
+    sandbox.write("mpick.toml", &job.replace("'runs'", "'~/runs'"));
+    sandbox.text(ON_THREE);
+    assert!(sandbox.path("hosts/a/runs").exists() && !sandbox.path("hosts/a/~").exists());
+}
+
+pub fn await_file(sandbox: &Sandbox, name: &str) {
     let has_come = |_| {
         std::thread::sleep(std::time::Duration::from_millis(10));
         sandbox.path(name).exists()
@@ -171,6 +200,15 @@ fn a_second_detached_probe_collects_what_has_ended_and_starts_what_it_offers() {
     std::fs::write(first.join(".mpick/result"), "run 0 1.0 2.0\n").unwrap();
     let ended = sandbox.list("probe --yes --detach --timeout 1000s", "runs");
     assert_eq!((ended.len(), number(&ended[0], "seconds")), (1, 900.0));
+}
+
+#[test]
+fn detached_probes_go_on_when_a_later_one_is_refused() {
+    let sandbox =
+        on_slurm("[ -e ../taken ] && { echo over the limit >&2; exit 1; }\necho $5 >../taken");
+    sandbox.install("squeue", "#!/bin/sh\n! grep -qx -e $2 mpick-runs/taken || echo PENDING\n");
+    sandbox.refuses("probe --yes --detach --timeout 1000s", 0, "over the limit");
+    assert_eq!(sandbox.list("status", "launches").len(), 1);
 }
 
 #[test]

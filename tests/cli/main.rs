@@ -36,5 +36,6 @@ mod report_profiles;
 mod report_subjects;
 mod sandbox;
 mod store;
+mod submit;
 mod terminal;
 mod train;

@@ -1,7 +1,8 @@
 //! Every command writes its files the same way.
 
-use crate::sandbox::Sandbox;
-use std::fs::File;
+use crate::sandbox::{Sandbox, usual_runs};
+use std::fs::{File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 
 const PLACE: &str = "place ranks traffic.csv --nodes 2 --host-list";
 
@@ -29,10 +30,50 @@ fn a_stream_is_written_to_and_not_replaced() {
 #[test]
 fn a_link_stays_a_link() {
     let sandbox = with_traffic();
-    sandbox.write("hosts.txt", "");
     std::os::unix::fs::symlink("hosts.txt", sandbox.path("link")).unwrap();
-    sandbox.text(&format!("{PLACE} link --hosts a,b"));
-    assert!(sandbox.path("link").is_symlink() && !sandbox.read("hosts.txt").is_empty());
+    for host in ["new", "again"] {
+        sandbox.text(&format!("{PLACE} link --hosts {host},b"));
+        assert!(
+            sandbox.path("link").is_symlink()
+                && sandbox.read("hosts.txt").starts_with(host.as_bytes())
+        );
+    }
+}
+
+#[test]
+fn a_file_that_is_replaced_keeps_its_permissions() {
+    let sandbox = with_traffic();
+    sandbox.write("hosts.txt", "");
+    std::fs::set_permissions(sandbox.path("hosts.txt"), Permissions::from_mode(0o700)).unwrap();
+    sandbox.text(&format!("{PLACE} hosts.txt --hosts a,b"));
+    assert_eq!(sandbox.path("hosts.txt").metadata().unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[test]
+fn no_input_is_written_over() {
+    let sandbox = Sandbox::with_job("");
+    sandbox.write("runs.csv", &usual_runs());
+    sandbox.write("profile.json", include_str!("../fixtures/profile-1.json"));
+    sandbox.text("import runs.csv --store store");
+    for command in [
+        "export sbatch --runs runs.csv -o runs.csv",
+        "export sbatch --store store -o store",
+        "export sbatch --store store -o types.csv",
+        "profile --read profile.json --format csv -o profile.json",
+    ] {
+        sandbox.refuses(command, 2, "it is one of the inputs");
+    }
+}
+
+#[test]
+fn a_report_is_written_though_nothing_can_run() {
+    let sandbox = Sandbox::empty();
+    sandbox.refuses("report --example cmaq --types c7a.large --arch arm64", 3, "");
+    assert!(
+        String::from_utf8(sandbox.read("report.html"))
+            .unwrap()
+            .contains("No configuration can run")
+    );
 }
 
 #[test]

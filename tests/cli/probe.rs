@@ -30,7 +30,7 @@ pub fn job(body: &str, rest: &str) -> Sandbox {
     sandbox
 }
 
-fn calls(sandbox: &Sandbox) -> Vec<u32> {
+pub fn calls(sandbox: &Sandbox) -> Vec<u32> {
     String::from_utf8(sandbox.read("calls"))
         .unwrap()
         .lines()

@@ -9,6 +9,7 @@ use std::process::{Child, Command, Stdio};
 /// Of each request, by the AWS provider.
 const ATTEMPTS: u32 = 6;
 const NO_CAPACITY: &str = "InsufficientInstanceCapacity";
+const MARKET: &str = "InstanceMarketOptions.MarketType";
 
 fn signal(child: &Child, name: &str) {
     assert!(
@@ -265,31 +266,39 @@ fn reclaim_a_node(account: &Account, node: &str) {
     ));
 }
 
+fn assert_restarts(node: &str, faults: serde_json::Value, spot_launches: usize) {
+    let account = restartable("restarts = 1");
+    account.set_faults(faults);
+    let mut mpick = account.spawn(&format!("submit {PAIR}"));
+    reclaim_a_node(&account, node);
+    assert!(mpick.wait().unwrap().success(), "{}", account.said());
+    assert!(account.result("rank-1.txt").starts_with("minute-40 2"));
+    assert!(account.result("output.1.log").contains("step") && account.runs().is_empty());
+    let mut launches = account.requests("RunInstances");
+    launches.retain(|launch| launch[MARKET] == "spot");
+    assert_eq!((launches.len(), account.requests("CreateVolume").len()), (spot_launches, 1));
+    account.assert_nothing_is_left();
+}
+
 #[test]
 fn a_reclaimed_job_restarts_from_its_checkpoint() {
-    for node in ["node1", "node2"] {
-        let account = restartable("restarts = 1");
-        let mut mpick = account.spawn(&format!("submit {PAIR}"));
-        let is_short = node == "node2";
-        let shortage = json!({ "action": "RunInstances", "after": 2, "times": 2 * ATTEMPTS, "error": NO_CAPACITY });
-        account.set_faults(if is_short { json!([shortage]) } else { json!([]) });
-        reclaim_a_node(&account, node);
-        assert!(mpick.wait().unwrap().success(), "{}", account.said());
-        assert!(account.result("rank-1.txt").starts_with("minute-40 2"));
-        assert!(account.result("output.1.log").contains("step") && account.runs().is_empty());
-        let launches = account.requests("RunInstances");
-        let is_on_spot =
-            |launch: &serde_json::Value| launch["InstanceMarketOptions.MarketType"] == "spot";
-        let mut of_nodes = launches.iter().filter(|launch| launch["InstanceType"] == "c6i.large");
-        // Two nodes, twice, and whatever the shortage refused in between.
-        let expected = if is_short { 5..=6 } else { 4..=4 };
-        assert!(
-            expected.contains(&of_nodes.clone().count()) && of_nodes.all(is_on_spot),
-            "{launches:?}"
-        );
-        assert_eq!(account.requests("CreateVolume").len(), 1);
-        account.assert_nothing_is_left();
-    }
+    assert_restarts("node1", json!([]), 4);
+}
+
+#[test]
+fn a_restart_waits_out_a_shortage() {
+    // Of spot alone: if the other node ends before mpick looks, an on-demand reader comes first.
+    let shortage = json!({
+        "action": "RunInstances", "having": MARKET, "after": 2, "times": 2 * ATTEMPTS, "error": NO_CAPACITY
+    });
+    assert_restarts("node2", json!([shortage]), 6);
+}
+
+#[test]
+fn a_restart_outlasts_a_call_that_was_granted_but_sent_again() {
+    let lost =
+        json!({ "action": "AuthorizeSecurityGroupEgress", "after": 1, "times": 1, "lost": true });
+    assert_restarts("node2", json!([lost]), 4);
 }
 
 #[test]

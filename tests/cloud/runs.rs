@@ -127,11 +127,13 @@ fn detached_nodes_end_themselves_and_status_fetches_from_the_disk() {
 #[test]
 fn an_exported_folder_runs_the_job_without_mpick() {
     let account = Account::new(RING, "");
+    account.sandbox.write(".env", "private");
     account.sandbox.text("export tofu --types c6i.large --nodes 2 --output 'the cluster'");
     let mut run = account.program("bash");
     run.args(["the cluster/run.sh", "."]).env("TF_CLI_ARGS_apply", "-auto-approve");
     let done = run.output().unwrap();
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
     assert!(account.sandbox.read("the cluster/results/rank-1.txt").starts_with(b"staged 2"));
+    assert!(!account.sandbox.path("the cluster/results/.env").exists());
     account.assert_nothing_is_left();
 }

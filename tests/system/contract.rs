@@ -118,7 +118,7 @@ backends! {
     local_mpich = "mpich", "--ranks 2", "";
     ssh_open_mpi = "openmpi", "--nodes 2", "backend = 'ssh'\nssh.hosts.red = ['host1', 'host2']";
     ssh_mpich = "mpich", "--nodes 2", "backend = 'ssh'\nssh.hosts.red = ['host1', 'host2']";
-    slurm = "mpich", "--nodes 2", "backend = 'slurm'\nslurm.types.red = { constraint = 'red', nodes = 2 }";
+    slurm = "mpich", "--nodes 2", "backend = 'slurm'\nslurm.options = ['--job-name=mine']\nslurm.types.red = { constraint = 'red', nodes = 2 }";
     pbs_pro = "mpich", "--nodes 2", "backend = 'pbs'\npbs.types.red = { queue = 'batch', nodes = 2 }";
     torque = "mpich", "--nodes 2", "backend = 'pbs'\npbs = { dialect = 'torque', types.red = { nodes = 2 } }";
 }

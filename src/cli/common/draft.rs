@@ -29,7 +29,11 @@ fn real_path(path: &Path) -> Option<PathBuf> {
     let in_real_folder = || {
         Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
     };
-    path.canonicalize().ok().or_else(in_real_folder)
+    let linked = || {
+        let is_dangling = path.metadata().is_err_and(|own| own.kind() == io::ErrorKind::NotFound);
+        real_path(&path.with_file_name(path.read_link().ok().filter(|_| is_dangling)?))
+    };
+    path.canonicalize().ok().or_else(linked).or_else(in_real_folder)
 }
 
 /// A link stays a link, and what it points to is replaced.
@@ -68,6 +72,10 @@ impl<'a> Draft<'a> {
         let folder = target.parent().filter(|own| *own != Path::new("")).unwrap_or(Path::new("."));
         let as_any_file = Permissions::from_mode(0o666);
         let file = tempfile::Builder::new().permissions(as_any_file).tempfile_in(folder);
+        let file = file.and_then(|file| match target.metadata() {
+            Ok(old) => file.as_file().set_permissions(old.permissions()).map(|()| file),
+            Err(_) => Ok(file),
+        });
         Ok(Self { path, file: Some(file.map_err(|cause| unwritable(path, &cause))?) })
     }
 

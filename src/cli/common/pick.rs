@@ -10,7 +10,7 @@ use crate::units::Seconds;
 
 #[derive(Default, clap::Args)]
 pub struct LimitArg {
-    /// The wall limit for a scheduler or a cloud's nodes [default: 1.5 times the upper end of the forecast, and 10m]
+    /// When the run is cut off [default under a scheduler or in a cloud: 1.5 times the upper end of the forecast, and 10m]
     #[arg(long, value_name = "TIME")]
     pub time_limit: Option<Seconds>,
 }

@@ -77,7 +77,30 @@ pub struct Question {
     seed: u64,
 }
 
+/// For the help of commands that run the job, which `load_to_run` explains these flags to.
+pub fn hide_if_offline(flag: clap::Arg) -> clap::Arg {
+    let is_offline = ["runs", "example", "workload", "work_size"].contains(&flag.get_id().as_str());
+    if is_offline { flag.hide(true) } else { flag }
+}
+
 impl QuestionArgs {
+    /// The files that the question was read from.
+    pub fn inputs(&self, question: &Question) -> Vec<PathBuf> {
+        let job = question.file.as_ref().map(|file| file.path.clone());
+        let files = [
+            job,
+            self.runs.clone(),
+            self.store.path().ok(),
+            self.model.clone(),
+            question.among.clone(),
+        ];
+        files
+            .into_iter()
+            .flatten()
+            .chain(self.catalog.over(&question.job.search.catalogs).catalog)
+            .collect()
+    }
+
     /// For a job that a file names, not the command line.
     pub fn about(job: &Path, runs: Option<PathBuf>, workload: Option<String>) -> Self {
         Self { job: JobArg { job: Some(job.to_owned()) }, runs, workload, ..Self::default() }

@@ -18,7 +18,7 @@ const MOST_MODEL_MIB: u64 = 256;
 pub struct CatalogArg {
     /// A CSV file that adds instance types or overrides their figures; may be repeated
     #[arg(long, value_name = "FILE")]
-    catalog: Vec<PathBuf>,
+    pub catalog: Vec<PathBuf>,
 }
 
 #[derive(Clone, Default, clap::Args)]
@@ -37,7 +37,7 @@ pub struct StoreArg {
 
 pub struct JobFile {
     pub job: Job,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 fn in_data_folder(name: &str) -> Option<PathBuf> {

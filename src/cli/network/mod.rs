@@ -92,6 +92,9 @@ impl Args {
     /// Returns the most that may be spent.
     fn agree(&self, session: &Session, job: &Job, orders: &[Order]) -> Result<Dollars> {
         let worst = Dollars(orders.iter().map(|order| order.worst_cost().0).sum());
+        if self.max_spend.is_some() {
+            orders.iter().try_for_each(Order::require_price)?;
+        }
         let cap = self.max_spend.unwrap_or(worst);
         if worst > cap {
             return Err(Error::nothing_fits(format!(

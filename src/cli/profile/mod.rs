@@ -1,6 +1,6 @@
 pub mod text;
 
-use crate::cli::common::draft::Draft;
+use crate::cli::common::draft::{Draft, check_outputs};
 use crate::cli::common::output::{self, Format};
 use crate::error::{Error, Result};
 use crate::launch;
@@ -89,7 +89,7 @@ impl Args {
 
     pub fn run(self) -> Result<ExitCode> {
         // Before the run, which a name that cannot be written would waste.
-        self.output.as_deref().map(Draft::of).transpose()?;
+        check_outputs(self.read.iter(), self.output.iter())?;
         let profile = self.read.as_deref().map_or_else(|| self.run_command(), Profile::read)?;
         let (format, text) = (self.format(), render(&profile, self.format()));
         if format != Format::Table || self.output.is_some() {

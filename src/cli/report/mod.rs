@@ -3,8 +3,8 @@ mod file;
 use crate::cli::budget::{BudgetArgs, lateness, require_on_time};
 use crate::cli::common::output::{FormatArg, count};
 use crate::cli::common::question::QuestionArgs;
+use crate::cli::common::why;
 use crate::cli::common::workspace::PLAN_FILE;
-use crate::cli::common::{shortfall, why};
 use crate::cli::pool;
 use crate::cli::pool::PoolArgs;
 use crate::cli::profile;
@@ -140,9 +140,10 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
              or try `mpick report --example cmaq`",
         ));
     }
-    let (advisor, candidates) = (shortfall::require_advisor(&question, &space)?, &space.candidates);
-    let answer = Answer::new(&question, &space, Some(&advisor), false);
-    let ranked = answer.ranking.as_ref().map(|ranking| advisor.recommend(ranking, true).rows);
+    let (advisor, candidates) = (question.advisor(&space), &space.candidates);
+    let answer = Answer::new(&question, &space, advisor.as_ref(), false);
+    let ranked = advisor.as_ref().zip(answer.ranking.as_ref());
+    let ranked = ranked.map(|(advisor, ranking)| advisor.recommend(ranking, true).rows);
     let probes = answer.plan.probes.iter().filter(|_| answer.plan.is_worth_probing());
     let shortfall = answer.shortfall();
     let limits = shortfall.iter().map(|error| ("Limits", error.to_string()));
@@ -153,6 +154,7 @@ fn report_job(args: &QuestionArgs, file: &FileArgs) -> Result<()> {
         name: answer.name(),
         summary: match ranked {
             Some(_) => format!("Ranked by {}.", answer.title()),
+            None if candidates.is_empty() => "No configuration can run the job.".to_owned(),
             None => "No run has finished yet.".to_owned(),
         },
         remarks: limits

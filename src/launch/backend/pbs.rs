@@ -28,16 +28,9 @@ fn select(task: &Task, states: &str) -> Result<Vec<String>> {
 impl Backend for Pbs {
     fn start(&self, task: &Task) -> Result<()> {
         let mut qsub = Command::new("qsub");
-        qsub.args([
-            "-V",
-            "-r",
-            "n",
-            "-S",
-            "/bin/bash",
-            "-o",
-            ".mpick/scheduler.log",
-            ".mpick/run.sh",
-        ]);
+        qsub.args(["-V", "-r", "n", "-S", "/bin/bash", "-o", ".mpick/scheduler.log"]);
+        // The run is found by its name, and a flag overrules the user's own options.
+        qsub.args(["-N", &task.token, ".mpick/run.sh"]);
         // PBS takes the job's working folder from PWD where that is set.
         output(qsub.current_dir(&task.folder).env("PWD", &task.folder), "submit the job").map(drop)
     }

@@ -8,21 +8,32 @@ use std::process::Command;
 
 pub struct Slurm;
 
+/// Without the filters that a user may have set for the tool, which could hide the run.
+fn about(task: &Task, tool: &str) -> Command {
+    let (mut command, prefix) = (Command::new(tool), tool.to_uppercase() + "_");
+    for (name, _) in std::env::vars_os() {
+        if name.to_string_lossy().starts_with(&prefix) {
+            command.env_remove(name);
+        }
+    }
+    command.args(["--name", &task.token]);
+    command
+}
+
 impl Backend for Slurm {
     fn start(&self, task: &Task) -> Result<()> {
         let mut sbatch = Command::new("sbatch");
         // A requeued script would find its folder claimed, and do nothing.
-        sbatch
-            .args(["--no-requeue", "--output=.mpick/scheduler.log", ".mpick/run.sh"])
-            .current_dir(&task.folder);
-        sbatch.env_remove("SBATCH_JOB_NAME");
+        sbatch.args(["--no-requeue", "--output=.mpick/scheduler.log"]).current_dir(&task.folder);
+        // The run is found by its name and folder, and flags overrule the user's own options.
+        sbatch.args(["--chdir=.", "--job-name", &task.token, ".mpick/run.sh"]);
         output(&mut sbatch, "submit the job").map(drop)
     }
 
     fn state(&self, task: &Task) -> Result<State> {
         scheduled::state(task, || {
-            let mut squeue = Command::new("squeue");
-            squeue.args(["--all", "--noheader", "--format=%T", "--name", &task.token]);
+            let mut squeue = about(task, "squeue");
+            squeue.args(["--all", "--noheader", "--format=%T"]);
             let listed = output(&mut squeue, "list Slurm's queue")?;
             let state = listed.split_whitespace().next();
             Ok(state.map(|state| {
@@ -36,6 +47,6 @@ impl Backend for Slurm {
     }
 
     fn cancel(&self, task: &Task) -> Result<()> {
-        output(Command::new("scancel").args(["--name", &task.token]), "cancel the job").map(drop)
+        output(&mut about(task, "scancel"), "cancel the job").map(drop)
     }
 }

@@ -15,6 +15,7 @@ use std::time::Duration;
 const HOSTS_AT_ONCE: usize = 32;
 /// It is touched on a host whenever files have been copied there, so what is newer is the host's own.
 pub const COPIED: &str = ".mpick/run.sh";
+const RECORDS_SO_FAR: &str = "profile-so-far";
 const SEEN_BY: &str = "seen-by-";
 
 pub struct Ssh<'a> {
@@ -182,7 +183,7 @@ impl Backend for Ssh<'_> {
     }
 
     fn records_so_far(&self, task: &Task) -> PathBuf {
-        let copies = task.own_file("profile-so-far");
+        let copies = task.own_file(RECORDS_SO_FAR);
         let pack = format!("cd {}/{IN_A_RUN} && tar cf - *.rank", quote(self.folder));
         let fetch = |host: &str| {
             let mut unpack = Command::new("tar");
@@ -198,7 +199,8 @@ impl Backend for Ssh<'_> {
         copies
     }
 
-    fn release(&self, _: &Task) {
+    fn release(&self, task: &Task) {
+        let _ = std::fs::remove_dir_all(task.own_file(RECORDS_SO_FAR));
         for host in self.hosts {
             // A folder that is left behind costs nothing, and the results are safe by now.
             let _ = attempt(&mut self.on(host, &format!("rm -rf -- {}", quote(self.folder))));

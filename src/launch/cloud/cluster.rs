@@ -47,6 +47,9 @@ pub struct Stint {
     pub price: DollarsPerHour,
     pub minimum: Seconds,
     pub began: Seconds,
+    /// All its nodes were granted.
+    #[serde(default)]
+    pub is_created: bool,
     pub ready: Option<Seconds>,
     /// The first node's, within its network.
     pub address: Option<String>,
@@ -82,8 +85,9 @@ pub struct Cluster {
     pub fate: Option<Fate>,
     pub restarts: u32,
     pub most_restarts: u32,
-    /// Restarts that found no capacity.
-    pub shortages: u32,
+    /// Restarts that got no nodes.
+    #[serde(rename = "shortages")]
+    pub setbacks: u32,
     /// The runs that have been collected, with their wall times.
     pub runs: Vec<(Configuration, Seconds)>,
     /// The user left its run to go on alone, so that ending a later wait does not end the run.
@@ -95,6 +99,17 @@ pub struct Cluster {
 }
 
 impl Stint {
+    /// `found` nodes were removed `at` that time. Any that were never ready had ended themselves by
+    /// `ready_within`.
+    pub(super) fn end(&mut self, at: Seconds, found: u32, ready_within: Seconds) {
+        let is_given_up = self.is_created && self.ready.is_none() && found == 0;
+        let by = if is_given_up { self.began + ready_within } else { at };
+        self.ended = Some(Seconds(at.0.min(by.0)));
+        if !self.is_created && self.ready.is_none() {
+            self.nodes = found;
+        }
+    }
+
     fn bill(&self, has_lifetime: bool) -> Dollars {
         let end = self.ended.unwrap_or_else(now).0;
         let end = if has_lifetime { end.min(self.expires.0) } else { end };
@@ -231,4 +246,30 @@ pub(super) fn lock(root: &Path, id: &str) -> Result<bool> {
         claims.insert(id.to_owned(), file);
     }
     Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nodes_that_gave_up_waiting_are_billed_until_then() {
+        let bill = |is_created, found| {
+            let mut stint = Stint {
+                is_reader: false,
+                nodes: 4,
+                price: DollarsPerHour(3.0),
+                minimum: Seconds(60.0),
+                began: Seconds(0.0),
+                is_created,
+                ready: None,
+                address: None,
+                expires: Seconds::DAY,
+                ended: None,
+            };
+            stint.end(Seconds::HOUR, found, Seconds(1800.0));
+            stint.bill(true).0
+        };
+        assert_eq!([bill(true, 0), bill(true, 4), bill(false, 1)], [6.0, 12.0, 3.0]);
+    }
 }

@@ -90,7 +90,7 @@ impl Request<'_> {
             charged: Dollars(0.0),
             fate: None,
             restarts: 0,
-            shortages: 0,
+            setbacks: 0,
             most_restarts: order.restarts,
             runs: Vec::new(),
             is_detached: false,
@@ -242,6 +242,7 @@ impl Cluster {
             price,
             minimum,
             began,
+            is_created: false,
             ready: None,
             address: None,
             expires,
@@ -256,6 +257,7 @@ impl Cluster {
         );
         let created = tofu.apply(&self.folder, &variables, || self.in_time(began))?;
         self.disk = Some(created.disk.clone());
+        self.stints.last_mut().into_iter().for_each(|stint| stint.is_created = true);
         self.save(store).map(|()| created)
     }
 

@@ -158,8 +158,7 @@ impl Cluster {
         let began = now();
         let nodes = self.sweep(removal)?;
         if let Some(stint) = self.stints.last_mut().filter(|stint| stint.ended.is_none()) {
-            stint.ended = Some(began);
-            stint.nodes = if stint.ready.is_some() { stint.nodes } else { nodes };
+            stint.end(began, nodes, self.settings.ready_within);
         }
         if removal == Removal::All {
             (self.is_removed, self.disk) = (true, None);

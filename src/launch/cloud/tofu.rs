@@ -5,15 +5,15 @@ use super::guarded;
 use super::provider::{self, Machine, Refusal, Traits};
 use crate::catalog::Market;
 use crate::error::{Error, Result};
-use crate::job::CloudName;
+use crate::job::{CloudName, hex};
 use crate::launch::shell::{attempt, write_private};
 use crate::lock_file;
 use crate::text_file;
 use crate::units::Seconds;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -102,9 +102,9 @@ impl Tofu {
                 "backend down: neither `tofu` nor `terraform` is on PATH; install OpenTofu",
             )
         })?;
-        let (traits, mut version) = (provider::of(cloud).traits(), DefaultHasher::new());
-        (VARIABLES, traits.module).hash(&mut version);
-        let folder = root.join(format!("{program}-{cloud}-{:x}", version.finish()));
+        let traits = provider::of(cloud).traits();
+        let version = hex(Sha256::new_with_prefix(VARIABLES).chain_update(traits.module));
+        let folder = root.join(format!("{program}-{cloud}-{version}"));
         let tofu = Self { program, folder, traits };
         let (installed, log) = (tofu.folder.join("installed"), tofu.folder.join("init.log"));
         let _lock = lock_file::wait_for(&tofu.folder.join("lock"))

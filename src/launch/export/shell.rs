@@ -8,6 +8,9 @@ use crate::launch::node_layout::host_names;
 use crate::launch::script::Script;
 use crate::launch::site::Site;
 
+/// Not `hostfile`, which the user may have in the job's folder.
+const HOSTFILE: &str = "mpick-hosts";
+
 /// What follows a host's name in a hostfile.
 pub fn slots(script: &Script) -> String {
     match script.launcher.flavour {
@@ -63,7 +66,7 @@ pub fn text(script: &Script, backend: BackendName) -> String {
         let lines: String = hosts.iter().map(|host| format!("{host}{}\n", slots(script))).collect();
         let hint =
             if backend == BackendName::Cloud { "" } else { "# Your hosts' names go here.\n" };
-        (format!("{hint}cat >hostfile <<'.'\n{lines}.\n"), Hosts::File("hostfile"))
+        (format!("{hint}cat >{HOSTFILE} <<'.'\n{lines}.\n"), Hosts::File(HOSTFILE))
     };
     format!(
         "{}{}\n{hostfile}{}{}{}\n",

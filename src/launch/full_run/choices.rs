@@ -55,8 +55,17 @@ pub struct Choices {
 }
 
 impl Choices {
-    /// Only a cloud can be short of room, so elsewhere the pick is the one choice.
-    pub fn under(cap: Option<Dollars>, session: &Session, mut orders: Vec<Order>) -> Result<Self> {
+    /// Only a cloud can be short of room, so elsewhere the pick is the one choice. `has_limit` says
+    /// that the orders' limit is the user's own.
+    pub fn under(
+        cap: Option<Dollars>,
+        has_limit: bool,
+        session: &Session,
+        mut orders: Vec<Order>,
+    ) -> Result<Self> {
+        if cap.is_some() {
+            orders[0].require_price()?;
+        }
         let worst = orders[0].worst_cost();
         let most = cap.unwrap_or(worst * DEARER_CHOICE);
         if worst > most {
@@ -66,6 +75,14 @@ impl Choices {
         }
         orders.truncate(if session.creates_nodes() { MOST_CHOICES } else { 1 });
         orders.retain(|order| order.worst_cost() <= most);
+        // With no scheduler or cloud to end it, a run is cut off only where the user has set a bound.
+        if !session.ends_runs() {
+            let pick = &mut orders[0];
+            let hourly = pick.tariff.map(|tariff| tariff.hourly().0).filter(|own| *own > 0.0);
+            let bought = cap.zip(hourly).map(|(cap, hourly)| Seconds::HOUR * (cap.0 / hourly));
+            pick.is_self_limiting = has_limit || bought.is_some();
+            pick.limit = bought.filter(|_| !has_limit).unwrap_or(pick.limit);
+        }
         let dearest = orders.iter().map(|order| order.worst_cost().0).fold(0.0, f64::max);
         Ok(Self { orders, spend: cap.unwrap_or(Dollars(dearest)) })
     }

@@ -53,7 +53,7 @@ pub fn measure_under(launcher: &str, flags: &[String], limit: Seconds) -> Result
     fs::create_dir(folder.join(OWN_FOLDER)).map_err(unwritable)?;
     let ask = |script: &str| backend::of(&Site::Local).ask(script);
     let mpi = Mpi { launcher: Some(launcher.to_owned()), ..Mpi::default() };
-    let flavour = Launcher::find(&mpi, "", ask).ok().map(|found| found.flavour);
+    let flavour = Launcher::find(&mpi, ":", ask).ok().map(|found| found.flavour);
     Benchmark { launcher, flavour }.install(&folder, ask)?;
 
     let log = folder.join(OUTPUT);

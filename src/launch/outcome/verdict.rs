@@ -113,6 +113,9 @@ pub fn judge(task: &Task, remains: &Remains) -> Verdict {
     match stage.as_str() {
         "slow-setup" => Void(SLOW_SETUP.to_owned()),
         "prepare" => case.failed(Some(*code), Failure::Preparation),
+        "slow-prepare" if task.order.purpose == Purpose::Full => {
+            Void("its time limit ended it during its preparation".to_owned())
+        }
         "slow-prepare" => {
             Void(format!("`prepare` was cut off after {}; raise --timeout", task.order.preparation))
         }

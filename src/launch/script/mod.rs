@@ -137,9 +137,12 @@ impl Script<'_> {
         format!("{line} {wrapper}{}", placeholders::expand(&self.job.command, &self.values()))
     }
 
-    /// A full run is never cut off by mpick, since that would lose its work.
+    /// A full run is cut off only if the user has asked for that, since it would lose its work.
     fn watch(&self, limit: Seconds) -> String {
-        if self.order.purpose == Purpose::Full || limit.0 == 0.0 {
+        if self.order.is_self_limiting {
+            let all = self.order.limit.0.floor();
+            format!("mpick_watch $((SECONDS < {all} ? {all} - SECONDS : 0))")
+        } else if self.order.purpose == Purpose::Full || limit.0 == 0.0 {
             "mpick_watch ''".to_owned()
         } else {
             format!("mpick_watch {:.1}", limit.0)

@@ -1,6 +1,7 @@
 //! A configuration's values, as environment variables and as `{name}` in the job's shell text.
 
 use crate::configuration::{self, Configuration, THREADS};
+use crate::launch::quoting::Scanner;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
@@ -62,45 +63,32 @@ fn here_document(rest: &mut &str, end: &str, is_quoted: bool, values: &[Value]) 
 /// Turns each placeholder into its variable, quoted to suit where it stands. The shell never
 /// reads the value as code, so it stays one word whatever it holds.
 pub fn expand(text: &str, values: &[Value]) -> String {
-    let (mut expanded, mut rest, mut open) = (String::new(), text, None);
+    let (mut expanded, mut rest, mut scanner) = (String::new(), text, Scanner::default());
     let mut documents = Vec::new();
-    while let Some(next) = rest.chars().next() {
-        if open.is_none() && rest.starts_with("<<") && !expanded.ends_with('<') {
+    loop {
+        if scanner.quote().is_none() && rest.starts_with("<<") && !expanded.ends_with('<') {
             documents.extend(HERE_DOCUMENT.captures(rest).map(|found| found.extract().1));
         }
         let value = values.iter().find(|value| rest.starts_with(&value.placeholder));
         if let Some(Value { placeholder, variable, .. }) =
             value.filter(|_| !expanded.ends_with('$'))
         {
-            expanded += &match open {
+            expanded += &match scanner.quote() {
                 None => format!("\"${{{variable}}}\""),
                 Some('"') => format!("${{{variable}}}"),
                 Some(_) => format!("'\"${{{variable}}}\"'"),
             };
-            rest = &rest[placeholder.len()..];
+            scanner.skip(&mut rest, placeholder.len());
             continue;
         }
-        let is_comment = next == '#'
-            && open.is_none()
-            && expanded.chars().next_back().is_none_or(char::is_whitespace);
-        let length = match (next, open) {
-            _ if is_comment => rest.find('\n').unwrap_or(rest.len()),
-            ('\\', None | Some('"')) => rest.chars().take(2).map(char::len_utf8).sum(),
-            ('"' | '\'', _) => {
-                open = if open == Some(next) { None } else { open.or(Some(next)) };
-                1
-            }
-            _ => next.len_utf8(),
-        };
-        expanded += &rest[..length];
-        rest = &rest[length..];
-        if next == '\n' && open.is_none() {
+        let Some(taken) = scanner.take(&mut rest) else { return expanded };
+        expanded += taken;
+        if taken == "\n" && scanner.quote().is_none() {
             for [quote, end] in documents.drain(..) {
                 expanded += &here_document(&mut rest, end, !quote.is_empty(), values);
             }
         }
     }
-    expanded
 }
 
 #[cfg(test)]
@@ -113,18 +101,25 @@ mod tests {
         let mut configuration = Configuration::new("t", 2, 8);
         configuration.factors.insert("fs".into(), level.into());
         let values = values(&configuration, None);
-        let text = "# it's\nranks=x; printf '[%s]' {fs} \"-{fs}\" '{ranks}-{fs}' \\\"{nodes} ${ranks} {other}";
-        let mut shell = crate::launch::shell::sh(&expand(text, &values));
-        let printed =
-            shell.envs(values.iter().map(|own| (&own.variable, &own.text))).output().unwrap();
-        let expected = format!("[{level}][-{level}][8-{level}][\"2][x][{{other}}]");
-        assert_eq!(String::from_utf8(printed.stdout).unwrap(), expected);
-
-        let text = "cat <<A; cat <<'B'\nit's {ranks} {fs}\nA\n$x {fs}\nB\necho {nodes}";
-        let mut shell = crate::launch::shell::sh(&expand(text, &values));
-        let printed =
-            shell.envs(values.iter().map(|own| (&own.variable, &own.text))).output().unwrap();
-        let expected = format!("it's 8 {level}\n$x {level}\n2\n");
-        assert_eq!(String::from_utf8(printed.stdout).unwrap(), expected);
+        for (text, expected) in [
+            (
+                "# it's\nranks=x; printf '[%s]' {fs} \"-{fs}\" '{ranks}-{fs}' \\\"{nodes} ${ranks} {other}",
+                format!("[{level}][-{level}][8-{level}][\"2][x][{{other}}]"),
+            ),
+            (
+                "cat <<A; cat <<'B'\nit's {ranks} {fs}\nA\n$x {fs}\nB\necho {nodes}",
+                format!("it's 8 {level}\n$x {level}\n2\n"),
+            ),
+            (
+                "printf %s \"$(echo N | sed 's/N/{ranks}/') $(printf '[%s]' {fs}) $(({ranks} / 2))\"",
+                format!("8 [{level}] 4"),
+            ),
+        ] {
+            let mut shell = std::process::Command::new("bash");
+            shell.arg("-c").arg(expand(text, &values));
+            let printed =
+                shell.envs(values.iter().map(|own| (&own.variable, &own.text))).output().unwrap();
+            assert_eq!(String::from_utf8(printed.stdout).unwrap(), expected);
+        }
     }
 }

@@ -3,10 +3,8 @@
 
 use crate::job::Job;
 use crate::launch::shell::quote;
-use crate::units::Seconds;
 
 const GUARD: &str = include_str!("setup.sh");
-const LEAST_LIMIT: Seconds = Seconds(600.0);
 pub const SLOW_SETUP: &str = "`setup` was cut off after 10m, or the probes' timeout if that is longer; see what it waits for";
 
 /// `give_up` is shell text that ends the script when the time is up. Any redirection belongs in
@@ -15,9 +13,11 @@ pub fn limited_setup(job: &Job, give_up: &str, enclose: fn(&str) -> String) -> S
     if job.execution.setup.is_empty() {
         return String::new();
     }
-    let limit = job.probing.timeout.unwrap_or_default().0.max(LEAST_LIMIT.0);
+    let limit = job.setup_limit().0;
     let guard =
         GUARD.replace("@SECONDS@", &format!("{limit:.0}")).replace("@GIVE_UP@", &quote(give_up));
     let setup = enclose(&job.execution.setup);
-    format!("{guard}{setup}\nkill -9 $mpick_guard 2>/dev/null")
+    // What follows needs its own folder, and goes on after a command that fails.
+    let restore = "set +eu +o pipefail\ncd \"$mpick_folder\"";
+    format!("mpick_folder=$PWD\n{guard}{setup}\n{restore}\nkill -9 $mpick_guard 2>/dev/null")
 }

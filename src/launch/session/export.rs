@@ -1,10 +1,11 @@
-//! An order as text or files, with nothing run.
+//! An order as text or files, with no job started.
 
 use super::Session;
 use crate::error::Result;
 use crate::launch::cloud;
 use crate::launch::export::{self, Format};
 use crate::launch::script::Script;
+use crate::launch::staging;
 use crate::launch::task::Order;
 use std::path::Path;
 
@@ -30,6 +31,7 @@ impl Session<'_> {
             &cluster,
             lifetime,
             &self.export(order, &Format::Shell(self.backend))?,
+            &staging::files(&self.job, &self.folder)?,
             folder,
         )
     }

@@ -4,6 +4,7 @@ use super::Session;
 use crate::error::Result;
 use crate::launch::backend;
 use crate::launch::launcher::Launcher;
+use crate::launch::node_layout::SHARED_FOLDER;
 use crate::launch::script::{SLOW_SETUP, limited_setup};
 use crate::launch::shell::quote;
 use crate::launch::site::Site;
@@ -15,19 +16,25 @@ impl Session<'_> {
             limited_setup(&self.job, &format!("echo {} >&2; exit 1", quote(SLOW_SETUP)), |own| {
                 format!("{{ :\n{own}\n}} >/dev/null")
             });
-        backend::of(site).ask(&format!("{setup}\n{script}"))
+        // Nodes end themselves unless something is at work in the shared folder.
+        let at_work = format!("mkdir -p {SHARED_FOLDER}/.setup && cd {SHARED_FOLDER}/.setup\n");
+        let at_work = if site.cluster().is_some() { &at_work } else { "" };
+        backend::of(site).ask(&format!("{at_work}{setup}\n{script}"))
     }
 
     fn find_launcher(&self, site: &Site) -> Result<Launcher> {
-        let ask = |script: &str| self.ask(site, script);
         // A program in the job's folder is not on the hosts yet, so it is looked at here.
-        let program = self.job.program().unwrap_or_default();
-        let libraries = match self.job.program_file(&self.folder) {
-            Some(path) => backend::of(&Site::Local)
-                .ask(&format!("ldd {} 2>&1; true", quote(&path.to_string_lossy())))?,
-            None => ask(&format!("ldd \"$(command -v -- {})\" 2>&1; true", quote(&program)))?,
+        let show_libraries = match self.job.program_file(&self.folder) {
+            Some(path) => {
+                let ldd = format!("ldd {} 2>&1; true", quote(&path.to_string_lossy()));
+                format!("printf %s {}", quote(&backend::of(&Site::Local).ask(&ldd)?))
+            }
+            None => {
+                let program = quote(&self.job.program().unwrap_or_default());
+                format!("ldd \"$(command -v -- {program})\"")
+            }
         };
-        Launcher::find(&self.job.execution.mpi, &libraries, ask)
+        Launcher::find(&self.job.execution.mpi, &show_libraries, |script| self.ask(site, script))
     }
 
     pub(super) fn launcher(&self, site: &Site) -> Result<Launcher> {

@@ -15,17 +15,19 @@ use super::lookout::Lookout;
 use super::on_cloud;
 use super::outcome::Outcome;
 use super::profiled;
+use super::quoting::is_compound;
 use super::script::{RANK_SCRIPT, Script};
-use super::shell::{is_compound, write_private};
+use super::shell::write_private;
 use super::site::Site;
 use super::staging::{self, RUNS_FOLDER};
 use super::task::{OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
 use crate::catalog::{Catalog, InstanceType};
 use crate::error::{Error, ErrorKind, Result};
-use crate::job::{BackendName, Job};
+use crate::job::{BackendName, Job, hex};
 use crate::lock_file;
 use crate::runs::Store;
 use crate::units::Dollars;
+use sha2::{Digest, Sha256};
 use std::cell::{OnceCell, RefCell};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -73,15 +75,22 @@ impl<'a> Session<'a> {
         &self.job.name
     }
 
-    /// Keeps a second `probe` of the job from starting the same probes, for as long as it is held.
-    pub fn lock(&self) -> Result<File> {
-        let runs = self.folder.join(RUNS_FOLDER);
-        let name: String =
-            self.job.name.chars().filter(char::is_ascii_alphanumeric).take(64).collect();
-        lock_file::try_for(&runs.join(format!(".{name}.lock")))
-            .map_err(|cause| Error::in_file(&runs, format!("cannot write here: {cause}")))?
+    /// Whether the backend holds a run to its limit.
+    pub fn ends_runs(&self) -> bool {
+        !matches!(self.backend, BackendName::Local | BackendName::Ssh)
+    }
+
+    /// Keeps a second mpick from starting the same runs of the job, for as long as it is held.
+    pub fn lock(&self, store: &Store, purpose: Purpose) -> Result<File> {
+        let locks = store.path().with_file_name(".mpick-locks");
+        let job = format!("{:?} {purpose} {}", store.path().file_name(), self.job.name);
+        let doing = if purpose == Purpose::Probe { "probing" } else { "starting" };
+        lock_file::try_for(&locks.join(hex(Sha256::new_with_prefix(job))))
+            .map_err(|cause| Error::in_file(&locks, format!("cannot write here: {cause}")))?
             .ok_or_else(|| {
-                Error::bad_input("another mpick is probing this job; `mpick status` shows its runs")
+                Error::bad_input(format!(
+                    "another mpick is {doing} this job; `mpick status` shows its runs"
+                ))
             })
     }
 

@@ -5,8 +5,8 @@ Each access key is an account with a folder in the rig. GET /KEY gives the ids o
 `scenario.json` may hold:
   quota    vCPUs of each quota
   faults   each with `action`, optionally `having` (text in the request), `after` (matches to let pass) and `times`, and
-           one of `error` (a code), `empty` (reply with no instances), `dead` (never boot) and `pause` (reply only
-           once the file `paused` has been removed)
+           one of `error` (a code), `empty` (reply with no instances), `dead` (never boot), `lost` (act, but
+           hang up with no reply) and `pause` (reply only once the file `paused` has been removed)
 """
 
 import base64
@@ -167,7 +167,7 @@ class Account:
 
 
 accounts: dict[str, Account] = {}
-# By the client's id for a call. A busy client can lose a reply and ask again, which is no fault under test.
+# By the client's id for a call. A busy client can lose a reply and ask again, which only `lost` puts under test.
 granted: dict[str, str] = {}
 
 
@@ -206,6 +206,8 @@ class Handler(BaseHTTPRequestHandler):
                 requests.write(json.dumps(query) + "\n")
             fault = account.fault(query)
             status, text = account.answer(query, fault, authorization)
+            if "lost" in fault:
+                return None
             if call and status == 200 and not query["Action"].startswith("Describe"):
                 granted[call] = text
         if "pause" in fault:

@@ -1,11 +1,14 @@
 #!/bin/bash
-# Creates the cluster, runs job.sh on a copy of JOB_FOLDER, fetches the results into results/ and
-# destroys the cluster. If it stops early, the nodes end themselves and the disk is kept: run
-# `tofu destroy` here once you need nothing on it. This folder holds the cluster's private keys.
+# Creates the cluster, runs job.sh on a copy of what `files` lists in JOB_FOLDER, fetches the results
+# into results/ and destroys the cluster. If it stops early, the nodes end themselves and the disk is kept:
+# run `tofu destroy` here once you need nothing on it. This folder holds the cluster's private keys.
 # Usage: bash run.sh JOB_FOLDER
 set -euo pipefail
 inputs=$(cd "${1:?name the folder with the inputs}" && pwd)
 cd "$(dirname "$0")"
+pack() { tr '\n' '\0' <files | COPYFILE_DISABLE=1 tar chf - -C "$inputs" --no-recursion --null -T -; }
+# Before there are nodes to pay for.
+pack >/dev/null
 tofu=$(command -v tofu || command -v terraform)
 "$tofu" init
 "$tofu" apply
@@ -13,15 +16,7 @@ value() { "$tofu" output -json cluster | sed -E "s/.*\"$1\":(\[[^]]*\]|\"[^\"]*\
 bash connect.sh "$(value address)" "$(value disk_paths)" $(value private_addresses)
 
 in_run() { ssh -F ssh_config -o ServerAliveInterval=20 node1 "mkdir -p /shared/run && cd /shared/run && $1"; }
-# Exports, such as this one, hold keys.
-left_out=(--exclude ./mpick-runs)
-has() { [ -f "$inputs/$folder/$1" ] && [ -f "$inputs/$folder/$2" ]; }
-while IFS= read -r folder; do
-  if has login_key connect.sh || has pool.conf node.json; then
-    left_out+=(--exclude "$(sed 's/[][*?\\]/\\&/g' <<<"$folder")")
-  fi
-done < <(cd "$inputs" && find . -mindepth 2 \( -name login_key -o -name pool.conf \) | sed 's|/[^/]*$||')
-COPYFILE_DISABLE=1 tar cf - -C "$inputs" "${left_out[@]}" . | in_run 'tar xf -'
+pack | in_run 'tar xf -'
 # The job does not depend on this connection.
 in_run 'cat >job.sh && setsid -f sh -c "bash job.sh >output.log 2>&1; echo \$? >.status" >/dev/null 2>&1' <job.sh
 misses=0
