@@ -83,8 +83,10 @@ impl<'a> Advisor<'a> {
             candidates.iter().map(|c| point_of(job, &c.configuration, c.kind)).collect();
         // Once there are timings, the job's scale is theirs, so that no forecast depends on the search.
         let timed: Vec<&Point> = evidence.timed().map(|tried| &tried.point).collect();
-        let around = if timed.is_empty() { points.iter().collect() } else { timed };
-        let prior = Prior::new(knowledge.past, around.into_iter());
+        let prior = match timed[..] {
+            [] => Prior::new(knowledge.past, points.iter()),
+            _ => Prior::of_timed(knowledge.past, &timed),
+        };
         let Verdict { belief, measured, odd } = Verdict::new(evidence, |observed| {
             let affordable = (MOST_VALUES / candidates.len()).max(LEAST_DRAWS);
             let draws = match observed {

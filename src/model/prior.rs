@@ -30,6 +30,12 @@ const MOVED: f32 = 0.75;
 const TAILS: f32 = 0.23;
 const SHIFT: f32 = 1.3;
 const BROAD_SHIFT: f32 = 0.94;
+/// A job's few runs may be far from the scale that suits it, and the farther they are from a usual
+/// cluster the likelier that is. So a usual cluster counts as this many runs in setting the scale.
+const USUAL_CLUSTER_WEIGHT: f32 = 0.5;
+const USUAL_CORES: f32 = 128.0;
+const USUAL_GBPS: f32 = 25.0;
+const USUAL_LATENCY_US: f32 = 20.0;
 const HABIT_KEPT: f32 = 0.83;
 const HABIT_MEAN: f32 = 1.0;
 const HABIT_VARIANCE: f32 = 1.9;
@@ -57,6 +63,8 @@ pub struct Prior<'a> {
     habit_means: Vec<f32>,
     habit_variances: Vec<f32>,
     anchor: Scale,
+    /// The scale that laws are moved to.
+    pivot: Scale,
     shift: f32,
 }
 
@@ -198,8 +206,21 @@ impl<'a> Prior<'a> {
             habit_means,
             habit_variances,
             anchor,
+            pivot: anchor,
             shift: spread.max(1.0),
         }
+    }
+
+    /// For a job that has been timed on these configurations.
+    pub fn of_timed(past: Past<'a>, timed: &[&Point]) -> Self {
+        let mut prior = Self::new(past, timed.iter().copied());
+        let pull = USUAL_CLUSTER_WEIGHT / (USUAL_CLUSTER_WEIGHT + timed.len() as f32);
+        let Scale { cores, nodes, memory, network, latency } = &mut prior.pivot;
+        let shift = pull * (USUAL_CORES.ln() - *cores);
+        (*cores, *nodes, *memory) = (*cores + shift, *nodes + shift * 0.5, *memory + shift);
+        *network += pull * (USUAL_GBPS.ln() - *network);
+        *latency += pull * (USUAL_LATENCY_US.ln() - *latency);
+        prior
     }
 
     /// The value of every habit at a point.
@@ -226,7 +247,7 @@ impl<'a> Prior<'a> {
     fn draw_eight(&self, random: &mut Random) -> Guesses {
         let mut guesses = Guesses::BLANK;
         guesses.values = std::array::from_fn(|i| f32x8::splat(PARAMETERS[i].mean));
-        guesses.pivot = self.anchor.to_array().map(f32x8::splat);
+        guesses.pivot = self.pivot.to_array().map(f32x8::splat);
         let (mut jitter, mut shift) = (f32x8::ONE, f32x8::splat(BROAD_SHIFT * self.shift));
         let mut misfit = (normals(random) * BROAD_MISFIT).exp();
         for lane in 0..LANES {
