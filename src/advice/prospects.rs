@@ -15,6 +15,9 @@ const LOST_CAUSE: f32 = 0.5;
 const USUAL_SCALES: f32 = 1.8;
 /// Nor does it start with clusters of smaller nodes than this.
 const USUAL_LEAST_CORES: f32 = 8.0;
+/// Nor with cores at over this many times the price of the cheapest tenth, as on types that are sold
+/// with most of theirs switched off.
+const USUAL_MARKUP: f64 = 4.0;
 /// A search is wide if this many candidates are left by that.
 const WIDE_SEARCH: usize = 150;
 
@@ -96,6 +99,12 @@ impl Advisor<'_> {
                 && (point.is_one_node() || point.size.exp().round() >= USUAL_LEAST_CORES)
         };
         prefer(&mut prospects, WIDE_SEARCH, is_usual);
+        let per_core = |i: usize| hourly(i) / f64::from(self.candidates[i].busy_cores.0);
+        let mut prices: Vec<f64> = prospects.iter().map(|own| per_core(own.index)).collect();
+        prices.sort_by(f64::total_cmp);
+        if let Some(cheap) = prices.get(prices.len() / 10).filter(|_| is_priced) {
+            prefer(&mut prospects, WIDE_SEARCH, |i| per_core(i) <= USUAL_MARKUP * cheap);
+        }
         prospects
     }
 

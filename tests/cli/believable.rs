@@ -94,12 +94,12 @@ fn a_near_tie_in_cost_is_not_won_by_waiting_months() {
 
 #[test]
 fn a_wide_search_starts_on_plausible_clusters() {
-    for objective in ["time", "cost"] {
-        for probe in
-            with_runs("").list(&format!("plan --runs runs.csv --objective {objective}"), "probes")
-        {
+    for flags in ["--objective time", "--objective cost", "--seed 2", "--provider azure"] {
+        for probe in with_runs("").list(&format!("plan --runs runs.csv {flags}"), "probes") {
             let (nodes, ranks) = (number(&probe, "nodes"), number(&probe, "ranks"));
             assert!((8.0..=1024.0).contains(&ranks) && ranks >= 8.0 * nodes, "{probe}");
+            // Types with most of their cores switched off cost $0.30 a core, and usual ones $0.05.
+            assert!(number(&probe, "price_per_hour") < 0.25 * ranks, "{probe}");
         }
     }
 }
