@@ -137,15 +137,18 @@ impl<'a> Advisor<'a> {
         measured.map_or(self.evidence.noise, |tried| tried.noise(self.evidence.noise))
     }
 
+    pub(super) fn risk_of_memory(&self, i: usize) -> f32 {
+        let is_unknown = self.tried[i].is_none() && !self.candidates[i].has_enough_memory;
+        if is_unknown { self.risk.of_untried_memory(&self.points[i]) } else { 0.0 }
+    }
+
     pub(super) fn risk_of(&self, i: usize) -> f32 {
-        let point = &self.points[i];
         match self.tried[i] {
             Some(Tried { seconds, failures, timeouts, .. }) => {
                 let unfinished = (failures + timeouts) as f32;
                 unfinished / (unfinished + 2.0 * seconds.len() as f32)
             }
-            None if self.candidates[i].has_enough_memory => self.risk.at(point),
-            None => self.risk.at(point).max(self.risk.of_untried_memory(point)),
+            None => self.risk.at(&self.points[i]).max(self.risk_of_memory(i)),
         }
     }
 

@@ -5,7 +5,7 @@ use crate::catalog::{Catalog, InstanceType};
 use crate::configuration::Configuration;
 use crate::job::{Fingerprint, Job};
 use crate::model::{Case, History, Observation, Point};
-use crate::runs::{Run, Status};
+use crate::runs::{Run, Status, WorkDone};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The standard deviation of log time between repeats, until the job's own repeats outweigh it.
@@ -23,6 +23,8 @@ pub struct Evidence {
     pub noise: f32,
     /// The seconds on the clock of the longest short probe.
     pub longest_short_probe: f64,
+    /// By a full run of today's job, as the median of the runs that say.
+    pub work_done: Option<WorkDone>,
     /// What has changed since some of the runs, and for how many.
     pub changes: BTreeMap<String, usize>,
     /// Types that have runs but are not in the catalog, so that the runs cannot be used.
@@ -58,7 +60,7 @@ impl Evidence {
         let walls = short.filter_map(|run| Some(run.wall()?.0));
         let mut evidence =
             Self { longest_short_probe: walls.fold(0.0, f64::max), ..Self::default() };
-        let mut versions = BTreeMap::new();
+        let (mut versions, mut works) = (BTreeMap::new(), Vec::new());
         let mut gathered: BTreeMap<(u32, &Configuration), Tried> = BTreeMap::new();
         // What a map gains or spoils says nothing of the configuration beside others.
         for run in runs.iter().filter(|run| !run.is_placed()) {
@@ -73,6 +75,7 @@ impl Evidence {
                 *evidence.changes.entry(what).or_default() += 1;
                 (case, version) = (differing, Some((&run.fingerprint, differing.work.to_bits())));
             }
+            works.extend(run.work_done().filter(|_| version.is_none()));
             for name in job.factors.unlisted(&configuration.factors) {
                 case.doubt = case.doubt.max(UNKNOWN_LEVEL_DOUBT);
                 evidence.unknown_levels.insert(name.to_owned());
@@ -96,6 +99,8 @@ impl Evidence {
                 Status::Timeout => tried.add_timeout(run),
             }
         }
+        works.sort_by(|a, b| a.unit.cmp(&b.unit).then(a.amount.total_cmp(&b.amount)));
+        evidence.work_done = works.get(works.len() / 2).cloned();
         evidence.tried = gathered.into_values().collect();
         for tried in &mut evidence.tried {
             tried.seconds.sort_by(f64::total_cmp);

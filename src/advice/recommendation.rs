@@ -39,6 +39,8 @@ pub struct Row {
     /// In a shortlist, this includes the look-alikes that the row stands for.
     pub chance_best: f32,
     pub failure_chance: f32,
+    /// That chance comes of having less memory than any run, and not of failures.
+    pub may_lack_memory: bool,
     pub ties_with_pick: bool,
     pub is_within_limits: bool,
     pub marks: Vec<Mark>,
@@ -65,6 +67,7 @@ impl Advisor<'_> {
             runs: self.tried[i].map_or(0, |tried| tried.seconds.len()),
             chance_best: 0.0,
             failure_chance: outlook.risk,
+            may_lack_memory: outlook.risk == self.risk_of_memory(i),
             ties_with_pick: false,
             is_within_limits: outlook.overrun <= 0.0,
             marks: Vec::new(),

@@ -99,9 +99,9 @@ fn worst_cost(plan: &Plan) -> Option<Dollars> {
 pub fn verdict(plan: &Plan, question: &Question) -> String {
     let worth = plan.worth;
     let amount = |runs: f64| match worth.run_cost.filter(|cost| cost.0 > 0.0) {
-        Some(cost) => (cost * runs).to_string(),
-        None if runs < 0.1 => "a fraction of a run".to_owned(),
-        None => format!("{runs:.1} runs' worth"),
+        Some(cost) => format!("about {}", cost * runs),
+        None if runs < 0.1 => "under a tenth of a run".to_owned(),
+        None => format!("about {runs:.1} runs' worth"),
     };
     let (cost, saving) = (amount(worth.cost_in_runs), amount(worth.saving_in_runs));
     let planned = count(question.job.goal.planned_runs as usize, "planned run");
@@ -112,20 +112,20 @@ pub fn verdict(plan: &Plan, question: &Question) -> String {
     } else if plan.repeat == Some(Repeat::OfFinalist) {
         "This confirms a finalist.".to_owned()
     } else if plan.repeat == Some(Repeat::OfNoisyRun) {
-        format!("This repeats a noisy run, for about {cost}.")
+        format!("This repeats a noisy run, for {cost}.")
     } else if question.job.goal.objective == Objective::Time && plan.first_round.is_none() {
         let share = worth.saving_in_runs / f64::from(question.job.goal.planned_runs);
         let gain = format!("{:.1}% off the time of {planned}", 100.0 * share);
         match plan.is_worth_probing() {
-            true => format!("Probing should cost about {cost} and take about {gain}."),
-            false => format!("Probing would not pay: about {cost} to take {gain}."),
+            true => format!("Probing should cost {cost} and take about {gain}."),
+            false => format!("Probing would not pay: {cost} to take {gain}."),
         }
     } else if plan.is_worth_probing() {
-        format!("Probing should cost about {cost} and save about {saving} over {planned}.")
+        format!("Probing should cost {cost} and save {saving} over {planned}.")
     } else {
         let probing = if question.runs.is_empty() { "Probing" } else { "More probing" };
         format!(
-            "{probing} would cost more than it could save: about {cost} against {saving} over {planned}."
+            "{probing} would cost more than it could save: {cost} against {saving} over {planned}."
         )
     }
 }

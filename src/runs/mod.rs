@@ -13,6 +13,7 @@ mod runs_csv;
 mod schema;
 mod store;
 mod time_column;
+mod work_done;
 
 pub use accounting::{Accounting, Trace, TraceJob};
 pub use bill::{Bill, PURPOSE};
@@ -21,6 +22,7 @@ pub use logs::{Log, MOST_LOG_MIB, StepTimes};
 pub use runs_csv::{CsvOptions, RunsFile, parse_csv, read_csv};
 pub use store::{Store, StoredRun};
 pub use time_column::ClockUnit;
+pub use work_done::WorkDone;
 
 use crate::configuration::Configuration;
 use crate::job::{Factors, Fingerprint, Steps};

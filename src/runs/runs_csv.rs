@@ -170,6 +170,7 @@ fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> 
             details: details
                 .map(|(heading, cell)| (heading.into(), cell.into()))
                 .chain(profile(row)?)
+                .chain(time.work_done.as_ref().map(super::WorkDone::detail))
                 .chain(row.count(STEPS, u32::MAX)?.map(|made| (STEPS.into(), made.to_string())))
                 .collect(),
             source: path.display().to_string(),
@@ -293,6 +294,8 @@ mod tests {
         let options = CsvOptions { rate_amount: Some(500.0), ..CsvOptions::default() };
         assert_eq!(seconds("ns/day", "250", &options).unwrap(), 2.0 * 86_400.0);
         assert_eq!(seconds("hour/ns", "0,5", &options).unwrap(), 250.0 * 3600.0);
+        assert_eq!(seconds("time per step (ms)", "4", &options).unwrap(), 2.0);
+        assert!(seconds("time per step (ms)", "4", &CsvOptions::default()).is_err());
         assert!(
             seconds("time", "250", &options).unwrap_err().to_string().contains("--rate-amount")
         );

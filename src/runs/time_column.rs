@@ -1,6 +1,6 @@
 //! The time column of a sheet, in whatever unit its heading and cells give.
 
-use super::Status;
+use super::{Status, WorkDone};
 use crate::sheet::{self, Row, RowResult};
 use crate::units::Seconds;
 use crate::worded::worded;
@@ -17,13 +17,13 @@ worded! {
 }
 
 /// What the heading of the time column says of its cells.
-#[derive(Clone, Copy)]
 pub struct TimeColumn {
     /// What a cell of 1 means.
     unit: Seconds,
     /// More is faster.
     is_rate: bool,
     first_of_two: Option<Seconds>,
+    pub work_done: Option<WorkDone>,
 }
 
 impl TimeColumn {
@@ -47,15 +47,21 @@ impl TimeColumn {
         let unit_in = |words: &[String]| {
             words.iter().rev().find_map(|word| Seconds::of_unit(word)).filter(|_| !says("mm"))
         };
-        let (unit, is_rate) =
-            (unit_in(below).or(unit_in(above)).unwrap_or(Seconds(1.0)), unit_in(below).is_some());
+        let unit = unit_in(below).or(unit_in(above)).unwrap_or(Seconds(1.0));
+        let is_time = above.iter().any(|word| word.ends_with("time"));
+        let is_rate = unit_in(below).is_some() && !is_time;
+        let is_unit = |word: &String| Seconds::of_unit(word).is_some();
         // `Time / s` is a unit as physicists write it, and `s/run` is a whole run's time.
-        let is_plain = below.is_empty()
-            || says("run")
-            || is_rate && above.iter().any(|word| word.ends_with("time"));
+        let is_plain =
+            below.is_empty() || says("run") || is_time && below.get(1).is_some_and(is_unit);
+        let counted = if is_rate { above.last() } else { below.get(1) };
+        let work_done =
+            amount.zip(counted.cloned()).map(|(amount, unit)| WorkDone { amount, unit });
         match (is_plain, amount) {
-            (true, None) => Ok(Self { unit, is_rate: false, first_of_two }),
-            (false, Some(amount)) => Ok(Self { unit: unit * amount, is_rate, first_of_two }),
+            (true, None) => Ok(Self { unit, is_rate: false, first_of_two, work_done }),
+            (false, Some(amount)) => {
+                Ok(Self { unit: unit * amount, is_rate, first_of_two, work_done })
+            }
             (true, Some(_)) => Err(format!(
                 "--rate-amount needs a heading that gives the rate's unit, such as ns/day, not `{heading}`"
             )),
@@ -65,7 +71,7 @@ impl TimeColumn {
         }
     }
 
-    fn read(self, row: Row, cell: &str) -> RowResult<Seconds> {
+    fn read(&self, row: Row, cell: &str) -> RowResult<Seconds> {
         if self.is_rate {
             return Ok(self.unit * row.number_in(cell, "the rate")?.recip());
         }
@@ -82,7 +88,7 @@ impl TimeColumn {
         }
     }
 
-    pub fn seconds(self, row: Row, status: Status) -> RowResult<Option<Seconds>> {
+    pub fn seconds(&self, row: Row, status: Status) -> RowResult<Option<Seconds>> {
         let read = row.text("seconds").map(|cell| {
             let seconds = self.read(row, cell)?;
             if SHORTEST <= seconds && seconds <= LONGEST {

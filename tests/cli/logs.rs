@@ -203,6 +203,25 @@ fn a_rate_amount_applies_to_a_gromacs_log_or_is_refused() {
 }
 
 #[test]
+fn a_job_that_is_timed_by_a_rate_is_answered_in_rates() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("rates.csv", "type,nodes,Performance (ns/day)\nhpc6a.48xlarge,1,250\n");
+    sandbox.text("import rates.csv --column 'seconds=Performance (ns/day)' --rate-amount 500 --workload sheet");
+    sandbox.text(&format!("import '{}' {HPC6A} --workload log", sample("gromacs.log")));
+    for (workload, per_day) in [("sheet", 250.0), ("log", 345.603)] {
+        let command = format!("recommend --workload {workload} --types hpc6a.48xlarge --all");
+        let rows = sandbox.list(&command, "ranking");
+        let row = rows.iter().find(|row| row["basis"] == "measured").unwrap();
+        let figure = |name: &str| row[name].as_f64().unwrap();
+        assert!((figure("per_day") - per_day).abs() < 0.01 && row["work_unit"] == "ns", "{row}");
+        let nanoseconds = per_day * figure("seconds") / 86_400.0;
+        assert!((figure("per_dollar") * figure("cost") / nanoseconds - 1.0).abs() < 1e-4, "{row}");
+    }
+    let said = sandbox.text("recommend --workload sheet --types hpc6a.48xlarge --nodes 1");
+    assert!(said.contains("about 250 ns a day and 3.62 ns a dollar"), "{said}");
+}
+
+#[test]
 fn a_log_of_another_program_is_not_the_jobs() {
     let (sandbox, log) = (Sandbox::empty(), sample("lammps.log"));
     sandbox.write("mpick.toml", "name = 'storm'\ncommand = './wrf.exe'\n");

@@ -7,12 +7,31 @@ use crate::cli::common::output::{self, rounded};
 use crate::cli::plan::{self, ProbeRecord};
 use crate::configuration::Configuration;
 use crate::error::Result;
-use crate::space::{Candidate, Exclusion};
+use crate::runs::WorkDone;
+use crate::space::Exclusion;
 use crate::units::{Dollars, DollarsPerHour, Seconds};
 use serde::Serialize;
 
 const CSV_COLUMNS: [&str; 8] =
     ["instance_type", "nodes", "ranks", "seconds", "seconds_low", "seconds_high", "cost", "basis"];
+
+#[derive(Serialize)]
+pub struct Rates<'a> {
+    work_unit: &'a str,
+    pub per_day: f64,
+    pub per_dollar: Option<f64>,
+}
+
+impl<'a> Rates<'a> {
+    pub fn of(row: &Row, work: &'a WorkDone) -> Self {
+        let cost = row.cost.map(|cost| cost[1].0).filter(|cost| *cost > 0.0);
+        Self {
+            work_unit: &work.unit,
+            per_day: work.amount * Seconds::DAY.0 / row.seconds[1].0,
+            per_dollar: cost.map(|cost| work.amount / cost),
+        }
+    }
+}
 
 #[derive(Serialize)]
 struct RowRecord<'a> {
@@ -38,6 +57,8 @@ struct RowRecord<'a> {
     price_date: Option<&'a str>,
     ranks_per_node: u32,
     quota_vcpus: u64,
+    #[serde(flatten)]
+    rates: Option<Rates<'a>>,
 }
 
 #[derive(Serialize)]
@@ -64,8 +85,8 @@ struct Record<'a> {
     worth_probing: bool,
 }
 
-fn record<'a>(row: &'a Row, candidates: &'a [Candidate]) -> RowRecord<'a> {
-    let candidate = &candidates[row.candidate];
+fn record<'a>(row: &'a Row, answer: &'a Answer) -> RowRecord<'a> {
+    let candidate = &answer.space.candidates[row.candidate];
     let cost = |end: usize| row.cost.map(|cost| cost[end]);
     RowRecord {
         configuration: &candidate.configuration,
@@ -89,12 +110,13 @@ fn record<'a>(row: &'a Row, candidates: &'a [Candidate]) -> RowRecord<'a> {
         price_date: candidate.price.and_then(|price| price.date.as_deref()),
         ranks_per_node: candidate.configuration.ranks_per_node(),
         quota_vcpus: candidate.quota_vcpus(),
+        rates: answer.question.evidence.work_done.as_ref().map(|work| Rates::of(row, work)),
     }
 }
 
 impl Answer<'_> {
     fn row_records(&self) -> Vec<RowRecord<'_>> {
-        self.rows().iter().map(|row| record(row, &self.space.candidates)).collect()
+        self.rows().iter().map(|row| record(row, self)).collect()
     }
 
     pub(super) fn print_csv(&self) -> Result<()> {
@@ -116,7 +138,7 @@ impl Answer<'_> {
         output::print_json(&Record {
             ranking: self.row_records(),
             excluded: &self.space.excluded,
-            nearest_miss: self.nearest_miss().map(|row| record(row, candidates)),
+            nearest_miss: self.nearest_miss().map(|row| record(row, self)),
             why: self.why(),
             limit: self.limit(),
             next: self.next(),

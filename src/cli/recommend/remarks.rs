@@ -1,6 +1,7 @@
 //! The sentences under a recommendation's table.
 
 use super::answer::Answer;
+use super::records::Rates;
 use super::table::NOTABLE_RISK;
 use super::{profiled, rival};
 use crate::advice::{Basis, THRIFTY, Tried};
@@ -9,8 +10,8 @@ use crate::cli::common::output::count;
 use crate::cli::common::prices;
 use crate::cli::common::question::Question;
 use crate::cli::plan;
-use crate::figures::whole_percent;
-use crate::job::{CloudName, Goal};
+use crate::figures::{three_digits, whole_percent};
+use crate::job::{CloudName, Goal, Objective};
 use crate::space::Space;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -119,16 +120,26 @@ impl Answer<'_> {
     }
 
     fn risk(&self) -> Option<String> {
-        let chance = Some(self.pick()?.failure_chance).filter(|own| *own >= NOTABLE_RISK)?;
-        let (evidence, pick) = (&self.question.evidence, self.picked()?);
-        let memory = pick.kind.memory.0 * f64::from(pick.configuration.nodes);
-        let is_least =
-            evidence.timed().all(|own| f64::from(own.point.scale.memory) > memory.ln() + 1e-3);
-        let cause = match is_least && !pick.has_enough_memory {
+        let pick = self.pick().filter(|pick| pick.failure_chance >= NOTABLE_RISK)?;
+        let cause = match pick.may_lack_memory {
             true => "as the job has not run in so little memory; declare its memory under [needs]",
             false => "judging by the runs that failed or were cut off",
         };
-        Some(format!("The pick has a {} chance of failing, {cause}.", whole_percent(chance.into())))
+        let chance = whole_percent(pick.failure_chance.into());
+        Some(format!("The pick has a {chance} chance of failing, {cause}."))
+    }
+
+    fn rate(&self) -> Option<String> {
+        let (pick, work) = (self.pick()?, self.question.evidence.work_done.as_ref()?);
+        let (own, unit) = (Rates::of(pick, work), &work.unit);
+        let mut said = format!("The pick does about {} {unit} a day", three_digits(own.per_day));
+        if let Some(per_dollar) = own.per_dollar {
+            said += &format!(" and {} {unit} a dollar", three_digits(per_dollar));
+            if self.question.job.goal.objective != Objective::Cost {
+                said += "; --objective cost finds the most for a dollar";
+            }
+        }
+        Some(said + ".")
     }
 
     fn build(&self) -> Option<String> {
@@ -194,6 +205,7 @@ impl Answer<'_> {
         let prices = format!("{prices}. Boot time and minimum billing are included.");
         let remarks = [
             ("Why", self.why()),
+            ("Rate", self.rate()),
             ("Nodes", self.nodes()),
             ("Limit", self.limit()),
             (

@@ -63,7 +63,7 @@ impl Outcome {
             run = judge_stay(&task, &remains, run, stay);
         }
         let details = details.into_iter().map(|(name, value)| (name.to_owned(), value));
-        let run = run.map(|run| Run {
+        let mut run = run.map(|run| Run {
             app: task.app.clone(),
             workload: Some(task.workload.clone()),
             provider: task.provider.clone(),
@@ -74,6 +74,9 @@ impl Outcome {
             source: task.folder.display().to_string(),
             ..run
         });
+        if let (Ok(run), Ok(Some(log))) = (&mut run, &remains.log) {
+            run.note_work_done(log);
+        }
         let has_lost_a_node = stay.is_some_and(|stay| stay.fate == Fate::Lost);
         let profile = remains.profiled.map(|own| own.profile);
         Self { task, run, wall, cost, is_done, has_lost_a_node, profile }

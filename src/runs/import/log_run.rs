@@ -141,6 +141,7 @@ impl Importer<'_> {
         if run.seconds.is_some_and(|seconds| !(seconds.0 > 0.0 && seconds <= LONGEST)) {
             return Err(format!("its time cannot be right ({reading}{scaling}); check the log"));
         }
+        run.note_work_done(&log);
         run.origin = Some(origin(text, &run));
         Ok((run, reading + &scaling))
     }
