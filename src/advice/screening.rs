@@ -10,7 +10,8 @@ use std::collections::BTreeSet;
 
 /// A score this far above the best counts 1/e when the factors are split into levels.
 const PLAUSIBLE: f32 = 0.47;
-/// So many hardware factors are screened even where not all their combinations exist.
+/// So many hardware factors are screened even where not all their combinations exist, or one for
+/// every two rows that the user will pay for.
 const CORE_FACTORS: usize = 3;
 /// Once there are timings, levels are split among this many of the best candidates.
 const LEADERS: usize = 96;
@@ -119,8 +120,8 @@ impl Advisor<'_> {
 
     pub(super) fn screening(&self, prospects: &[Prospect]) -> Screening {
         let (factors, own) = self.factors_in_order(prospects);
-        let required = own + CORE_FACTORS;
         let affordable = self.affordable_rows();
+        let required = (own + CORE_FACTORS).max(affordable / 2);
         let mut rows = Design::runs_for(factors.len()).min(affordable).min(design::MOST_RUNS);
         loop {
             let matrix =
