@@ -10,6 +10,8 @@ use crate::units::{Dollars, DollarsPerHour, Seconds};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
+const LONG_PROBE: Seconds = Seconds(4.0 * 3600.0);
+
 /// Name the next probes and what they will cost; run nothing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mpick plan --types 'hpc*,c7a.*' --nodes 1-8\n  \
@@ -130,6 +132,18 @@ pub fn verdict(plan: &Plan, question: &Question) -> String {
     }
 }
 
+/// For probes that would be the whole of a long job.
+pub fn shortening(plan: &Plan, question: &Question) -> Option<String> {
+    let times = plan.probes.iter().filter_map(|probe| Some(probe.forecast?.seconds()[1].0));
+    let longest = Seconds(times.reduce(f64::max)?);
+    (longest > LONG_PROBE && question.job.probing.share == 1.0).then(|| {
+        format!(
+            "A probe would be a full run, of up to {longest}. Shorten it with [steps] in the job \
+             file or, if you time it yourself, with `share` under [probes]."
+        )
+    })
+}
+
 /// How to hand the timings back.
 pub fn feedback(question: &Question) -> String {
     match &question.runs_file {
@@ -216,7 +230,9 @@ pub fn summary(plan: &Plan, question: &Question, space: &Space, verdict: &str) -
         plan.first_round.map(|round| labelled("Design:", &design_line(round, plan))),
         (!legend.is_empty()).then(|| labelled("Levels:", &legend)),
         scale(plan, question).map(|text| labelled("Scale: ", text)),
-        steps(question).map(|text| labelled("Steps: ", &text)),
+        steps(question)
+            .or_else(|| shortening(plan, question))
+            .map(|text| labelled("Steps: ", &text)),
         Some(labelled(
             "Prices:",
             &prices::sources(plan.probes.iter().map(|p| &space.candidates[p.candidate])),

@@ -93,6 +93,25 @@ fn a_near_tie_in_cost_is_not_won_by_waiting_months() {
 }
 
 #[test]
+fn speed_is_not_bought_with_memory_that_the_job_has_no_use_for() {
+    let runs = "h3-standard-88,1,3000,\nh3-standard-88,2,1700,\nc2d-standard-112,2,2500,\nc2-standard-60,4,2600,\n";
+    let pick = rows(&with_runs(runs), "--objective time").remove(0);
+    assert!(!named(&pick).0.contains("highmem"), "{pick}");
+}
+
+#[test]
+fn a_probe_of_days_comes_with_the_way_to_shorten_it() {
+    let sandbox = with_runs("hpc6a.48xlarge,1,600000,\nhpc6a.48xlarge,2,350000,\n");
+    for command in ["plan", "recommend"] {
+        assert!(
+            said(&sandbox, &format!("{command} --runs runs.csv"))
+                .contains("Shorten it with [steps]")
+        );
+    }
+    assert!(!said(&with_runs(MIXED), "plan --runs runs.csv --types 'hpc*'").contains("Shorten it"));
+}
+
+#[test]
 fn a_wide_search_starts_on_plausible_clusters() {
     for flags in ["--objective time", "--objective cost", "--seed 2", "--provider azure"] {
         for probe in with_runs("").list(&format!("plan --runs runs.csv {flags}"), "probes") {

@@ -217,6 +217,10 @@ impl Answer<'_> {
             ("Spot", self.spot()),
             ("Total", self.total()),
             ("Next", self.next()),
+            (
+                "Steps",
+                plan::shortening(&self.plan, question).filter(|_| self.plan.is_worth_probing()),
+            ),
             ("Prices", (!self.shown().is_empty()).then_some(prices)),
             ("Types", self.types()),
             ("Also", timed_but_left_out(question, space)),
