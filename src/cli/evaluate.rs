@@ -1,8 +1,9 @@
 use crate::advice::FEATURES;
 use crate::cli::common::output::{self, Format, FormatArg, count};
 use crate::cli::common::progress::Bar;
-use crate::cli::common::workspace::{CatalogArg, named_model, read_runs};
+use crate::cli::common::workspace::{CatalogArg, JobArg, named_model, read_runs};
 use crate::error::{Error, Result};
+use crate::job::Factors;
 use crate::model::Model;
 use crate::training::{self, CHECKPOINTS, Evaluation, Fold, Protocol, Report, Score, Workload};
 use std::path::PathBuf;
@@ -40,6 +41,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
+    job: JobArg,
+    #[command(flatten)]
     catalog: CatalogArg,
     #[command(flatten)]
     output: FormatArg,
@@ -74,7 +77,9 @@ fn text(report: &Report) -> String {
 impl Args {
     pub fn run(self) -> Result<()> {
         let catalog = self.catalog.load(None)?;
-        let runs = read_runs(&self.files, &catalog)?;
+        let job = self.job.load_or_default()?;
+        let read = |files| read_runs(files, &catalog, &job, &Factors::default());
+        let runs = read(&self.files)?;
         let workloads = Workload::group(&runs, &catalog);
         let fewest = Evaluation::FEWEST_CONFIGURATIONS;
         let tested: Vec<&Workload> =
@@ -85,8 +90,7 @@ impl Args {
                  time more of them, or add another file of runs"
             )));
         }
-        let mut past =
-            if self.train.is_empty() { runs.clone() } else { read_runs(&self.train, &catalog)? };
+        let mut past = if self.train.is_empty() { runs.clone() } else { read(&self.train)? };
         for family in &self.hide_family {
             let before = past.len();
             past.retain(|run| {

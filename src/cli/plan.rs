@@ -274,11 +274,14 @@ fn print_runs_to_fill_in(probes: &[ProbeRecord], job: &Job) -> Result<()> {
     struct Row<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         steps: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        full_steps: Option<u32>,
         #[serde(flatten)]
         probe: &'a ProbeRecord<'a>,
     }
     let short = job.execution.steps.filter(|steps| !steps.stop && steps.share() < 1.0);
-    let rows = probes.iter().map(|probe| Row { steps: short.map(|own| own.probe.get()), probe });
+    let (steps, full_steps) = short.map(|own| (own.probe.get(), own.full.get())).unzip();
+    let rows = probes.iter().map(|probe| Row { steps, full_steps, probe });
     output::print_csv(
         &["instance_type", "nodes", "ranks", "seconds", "status"],
         &Vec::from_iter(rows),

@@ -2,8 +2,9 @@ use crate::advice::FEATURES;
 use crate::cli::common::draft::{Draft, is_stream};
 use crate::cli::common::output::{self, Format, FormatArg, count};
 use crate::cli::common::progress::Bar;
-use crate::cli::common::workspace::{CatalogArg, named_model, read_model, read_runs};
+use crate::cli::common::workspace::{CatalogArg, JobArg, named_model, read_model, read_runs};
 use crate::error::{Error, Result};
+use crate::job::Factors;
 use crate::model::Model;
 use crate::training::{self, FEWEST_TO_LEARN, Workload};
 use std::collections::BTreeSet;
@@ -27,6 +28,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
+    job: JobArg,
+    #[command(flatten)]
     catalog: CatalogArg,
     #[command(flatten)]
     format: FormatArg,
@@ -47,7 +50,8 @@ fn check_replaceable(path: &Path) -> Result<()> {
 impl Args {
     pub fn run(self) -> Result<()> {
         let catalog = self.catalog.load(None)?;
-        let runs = read_runs(&self.files, &catalog)?;
+        let job = self.job.load_or_default()?;
+        let runs = read_runs(&self.files, &catalog, &job, &Factors::default())?;
         let workloads = Workload::group(&runs, &catalog);
         if workloads.is_empty() {
             return Err(Error::bad_input(format!(

@@ -7,6 +7,7 @@ mod configurations_csv;
 pub(crate) mod import;
 mod intake;
 mod launches;
+mod length;
 mod logs;
 mod repeats;
 mod runs_csv;
@@ -18,6 +19,7 @@ mod work_done;
 pub use accounting::{Accounting, Trace, TraceJob};
 pub use bill::{Bill, PURPOSE};
 pub use configurations_csv::read_configurations;
+pub use length::lengthen;
 pub use logs::{Log, MOST_LOG_MIB, StepTimes};
 pub use runs_csv::{CsvOptions, RunsFile, parse_csv, read_csv};
 pub use store::{Store, StoredRun};
@@ -25,7 +27,7 @@ pub use time_column::ClockUnit;
 pub use work_done::WorkDone;
 
 use crate::configuration::Configuration;
-use crate::job::{Factors, Fingerprint, Steps};
+use crate::job::{Factors, Fingerprint};
 use crate::sheet::squeeze;
 use crate::units::Seconds;
 use crate::worded::worded;
@@ -33,8 +35,6 @@ use std::collections::BTreeMap;
 
 /// The detail of a run whose ranks followed a map.
 pub const PLACED: &str = "ranks_placed";
-/// The detail that says how many of its job's steps a run made.
-const STEPS: &str = "steps";
 
 worded! {
     Status as "status" {
@@ -92,24 +92,6 @@ impl Run {
         };
         self.configuration.factors = factors.levels_of(said);
         self
-    }
-
-    fn steps_made(&self) -> Option<u32> {
-        self.details.get(STEPS)?.parse().ok()
-    }
-
-    /// Marks a run of only some of the job's steps as a short probe, and gives its share of them.
-    fn mark_short(&mut self, steps: Option<Steps>) -> Option<f64> {
-        let (made, steps) = self.steps_made().zip(steps).filter(|_| self.probe_share.is_none())?;
-        let share = f64::from(made) / f64::from(steps.full.get());
-        (share < 1.0 && self.status != Status::Failed).then(|| *self.probe_share.insert(share))
-    }
-
-    /// Gives a run that was timed over only some of the job's steps the time of all, in proportion.
-    pub(crate) fn lengthen(&mut self, steps: Option<Steps>) {
-        if let Some(share) = self.mark_short(steps) {
-            self.seconds = self.seconds.map(|seconds| Seconds(seconds.0 / share));
-        }
     }
 
     pub fn is_placed(&self) -> bool {

@@ -1,7 +1,8 @@
 //! Timings from a spreadsheet.
 
+use super::length::{FULL_STEPS, STEPS};
 use super::time_column::{ClockUnit, TimeColumn};
-use super::{Run, STEPS, Status, configurations_csv};
+use super::{Run, Status, configurations_csv};
 use crate::catalog::{Catalog, canonical_provider};
 use crate::error::{Error, Result};
 use crate::figures::count;
@@ -54,7 +55,7 @@ pub struct CsvOptions {
     /// How much one run does, when the time column is a rate such as ns/day.
     pub rate_amount: Option<f64>,
     pub factors: Factors,
-    /// The job has `[steps]`, so a row may say how many of them it timed.
+    /// The job has `[steps]`.
     pub has_steps: bool,
 }
 
@@ -81,11 +82,11 @@ fn columns(options: &CsvOptions) -> Result<Vec<Column>> {
         Column::optional("fingerprint", &[]),
         Column::optional("failure", &[]),
         Column::optional("probe_share", &[]).of_numbers(),
+        Column::optional(STEPS, &["nsteps", "timesteps"]).of_numbers(),
+        Column::optional(FULL_STEPS, &[]).of_numbers(),
         Column::optional(NOISY_HOST, &[]),
     ]);
     columns.extend(Digest::names().map(|name| Column::optional(name, &[]).of_numbers()));
-    let steps = Column::optional(STEPS, &["nsteps", "timesteps"]).of_numbers();
-    columns.extend(options.has_steps.then_some(steps));
     for (name, heading) in &options.columns {
         let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
         let column = columns.iter_mut().find(|column| column.name == *name).ok_or_else(|| {
@@ -135,6 +136,17 @@ fn profile(row: Row) -> RowResult<impl Iterator<Item = (String, String)>> {
     Ok(Digest::gather(|name| figure(row, name))?.details().chain(host))
 }
 
+/// Where nothing gives a full run's steps, a cell that is no count of them is only a detail.
+fn steps(row: Row, options: &CsvOptions) -> RowResult<impl Iterator<Item = (String, String)>> {
+    let full = row.count(FULL_STEPS, u32::MAX)?.map(|count| count.to_string());
+    let made = match row.count(STEPS, u32::MAX) {
+        Err(_) if full.is_none() && !options.has_steps => row.text(STEPS).map(str::to_owned),
+        made => made?.map(|count| count.to_string()),
+    };
+    let both = [(STEPS, made), (FULL_STEPS, full)].into_iter();
+    Ok(both.filter_map(|(name, cell)| Some((name.to_owned(), cell?))))
+}
+
 fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> Result<RunsFile> {
     let heading = sheet.heading("seconds").unwrap_or_default();
     let time = TimeColumn::new(heading, options.clock, options.rate_amount)
@@ -171,7 +183,7 @@ fn runs(sheet: &Sheet, path: &Path, catalog: &Catalog, options: &CsvOptions) -> 
                 .map(|(heading, cell)| (heading.into(), cell.into()))
                 .chain(profile(row)?)
                 .chain(time.work_done.as_ref().map(super::WorkDone::detail))
-                .chain(row.count(STEPS, u32::MAX)?.map(|made| (STEPS.into(), made.to_string())))
+                .chain(steps(row, options)?)
                 .collect(),
             source: path.display().to_string(),
             line: row.line,

@@ -161,7 +161,7 @@ fn a_log_whose_steps_are_in_doubt_is_not_scaled_by_a_guess() {
     sandbox.refuses(&format!("import '{}' {HPC6A}", sample("wrf.log")), 2, "3 steps are too few");
     sandbox.write("own", "took 7\n");
     let flags = format!("{HPC6A} --nodes 1 --pattern 'took (.*)'");
-    assert!(timed(&sandbox, "own", &flags).2.contains("add --steps N"));
+    assert!(timed(&sandbox, "own", &flags).2.contains("with --steps N"));
     assert_eq!(timed(&sandbox, "own", &format!("{flags} --steps 800")).0, 70.0);
 }
 

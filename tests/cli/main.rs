@@ -35,6 +35,7 @@ mod report_profile;
 mod report_profiles;
 mod report_subjects;
 mod sandbox;
+mod short_probes;
 mod store;
 mod submit;
 mod terminal;

@@ -165,8 +165,7 @@ impl QuestionArgs {
         } else if let Some(path) = &self.runs {
             runs = runs::read_csv(path, &catalog, &options)?.runs;
             runs = runs::import::runs_of_one(runs, self.workload.as_deref(), &job.name, path)?;
-            runs.iter_mut()
-                .for_each(|run| run.lengthen(job.execution.steps.filter(|own| !own.stop)));
+            runs::lengthen(&mut runs, |_| job.execution.steps)?;
             let is_export = runs.iter().any(|run| run.fingerprint.is_some());
             today = file.as_ref().filter(|_| is_export).map(JobFile::fingerprint).transpose()?;
         } else if let Some(mut store) = Store::open_existing(&self.store.path()?)? {

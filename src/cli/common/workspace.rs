@@ -3,7 +3,7 @@
 use crate::advice::FEATURES;
 use crate::catalog::{Catalog, Networks, Refreshed};
 use crate::error::{Error, Result};
-use crate::job::{Fingerprint, Job};
+use crate::job::{Factors, Fingerprint, Job};
 use crate::model::Model;
 use crate::runs::{self, CsvOptions, Run};
 use crate::text_file;
@@ -88,6 +88,10 @@ impl JobArg {
         self.job.is_some() || workload.is_none_or(|name| name == file.job.name)
     }
 
+    pub fn load_or_default(&self) -> Result<Job> {
+        Ok(self.load()?.map(|file| file.job).unwrap_or_default())
+    }
+
     pub fn load(&self) -> Result<Option<JobFile>> {
         let is_name = |path: &&Path| !path.exists() && !path.to_string_lossy().contains(['.', '/']);
         if let Some(name) = self.job.as_deref().filter(is_name) {
@@ -124,9 +128,22 @@ pub fn read_model(path: &Path) -> Result<Model> {
     Model::from_json(&text, &FEATURES).map_err(|cause| Error::in_file(path, cause))
 }
 
-pub fn read_runs(files: &[PathBuf], catalog: &Catalog) -> Result<Vec<Run>> {
-    let files = files.iter().map(|path| runs::read_csv(path, catalog, &CsvOptions::default()));
-    Ok(files.collect::<Result<Vec<_>>>()?.into_iter().flat_map(|file| file.runs).collect())
+/// The runs of files that may hold many jobs. Those that name no other are `job`'s.
+pub fn read_runs(
+    files: &[PathBuf],
+    catalog: &Catalog,
+    job: &Job,
+    factors: &Factors,
+) -> Result<Vec<Run>> {
+    let options = CsvOptions { factors: factors.clone(), ..CsvOptions::of(job) };
+    let is_the_jobs = |run: &Run| run.workload.as_ref().is_none_or(|name| *name == job.name);
+    let mut all = Vec::new();
+    for path in files {
+        let mut runs = runs::read_csv(path, catalog, &options)?.runs;
+        runs::lengthen(&mut runs, |run| job.execution.steps.filter(|_| is_the_jobs(run)))?;
+        all.append(&mut runs);
+    }
+    Ok(all)
 }
 
 pub fn named_model(path: &Path) -> Result<Model> {

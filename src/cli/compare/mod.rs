@@ -5,13 +5,13 @@ use crate::budget::Money;
 use crate::catalog::Catalog;
 use crate::cli::common::output::{self, FormatArg, count};
 use crate::cli::common::values::time_or_zero;
-use crate::cli::common::workspace::{CatalogArg, JobArg, StoreArg};
+use crate::cli::common::workspace::{CatalogArg, JobArg, StoreArg, read_runs};
 use crate::compare::{
     Interconnect, Owning, Pairing, Platform, Queue, Selection, Setting, Start, split,
 };
 use crate::error::{Error, Result};
 use crate::job::{Job, Search};
-use crate::runs::{self, CsvOptions, Run, Store, Trace};
+use crate::runs::{Run, Store, Trace};
 use crate::space::Scope;
 use crate::units::{Cores, Dollars, DollarsPerHour, Seconds};
 use answer::Comparison;
@@ -177,12 +177,8 @@ fn require_prices(pairing: &Pairing, rented: &str) -> Result<()> {
 }
 
 impl Args {
-    fn read_runs(&self, job: &Job, catalog: &Catalog) -> Result<Vec<Run>> {
-        let mut runs = Vec::new();
-        let options = CsvOptions { factors: job.factors.clone(), ..CsvOptions::default() };
-        for path in &self.runs {
-            runs.extend(runs::read_csv(path, catalog, &options)?.runs);
-        }
+    fn all_runs(&self, job: &Job, catalog: &Catalog) -> Result<Vec<Run>> {
+        let mut runs = read_runs(&self.runs, catalog, job, &job.factors)?;
         if self.runs.is_empty()
             && let Some(store) = Store::open_existing(&self.store.path()?)?
         {
@@ -197,13 +193,13 @@ impl Args {
     }
 
     pub fn run(self) -> Result<()> {
-        let job = self.job.load()?.map(|file| file.job).unwrap_or_default();
+        let job = self.job.load_or_default()?;
         let catalog = self.catalog.load(Some(&job))?;
         let regions =
             if self.owning.region.is_empty() { &job.search.regions } else { &self.owning.region };
         let search = Search { regions: regions.clone(), ..Search::default() };
         let scope = Scope::new(&search, &catalog, BTreeSet::new())?;
-        let runs = self.read_runs(&job, &catalog)?;
+        let runs = self.all_runs(&job, &catalog)?;
         let platforms = split(&runs, [&self.first, &self.second], &self.shared, &catalog)?;
         let setting = Setting { catalog: &catalog, scope: &scope, job: &job };
         let pairing = Pairing::of(&platforms, setting);

@@ -2,8 +2,9 @@
 
 mod log_run;
 
+use super::length::Lengths;
 use super::runs_csv::{has_header, warn_of_interrupted};
-use super::{Accounting, CsvOptions, Log, MOST_LOG_MIB, Run, RunsFile, STEPS, Status, read_csv};
+use super::{Accounting, CsvOptions, Log, MOST_LOG_MIB, Run, RunsFile, read_csv};
 use crate::catalog::{Catalog, InstanceType};
 use crate::error::{Error, Result, did_you_mean};
 use crate::figures::count;
@@ -74,59 +75,38 @@ impl Importer<'_> {
         self.job()?.execution.steps
     }
 
-    fn adopt(&self, run: &mut Run) {
-        let Some((job, today)) = &self.job else { return };
-        run.workload = Some(job.name.clone());
-        run.app = run.app.take().or(job.app_name().map(str::to_owned));
-        run.fingerprint.get_or_insert_with(|| today.clone());
-        if let Some(made) = self.steps_made {
-            run.details.entry(STEPS.to_owned()).or_insert_with(|| made.to_string());
-        }
-        // Under `stop`, the job counts the profiler's steps, and a file counts the program's.
-        let steps = job.execution.steps.filter(|own| !own.stop || self.steps_made.is_some());
-        if self.csv.rate_amount.is_some() {
-            // A rate gives the whole run's time already.
-            run.mark_short(steps);
-        } else {
-            run.lengthen(steps);
-        }
+    fn lengths(&self) -> Lengths {
+        Lengths::new(self.csv.rate_amount.is_some(), self.steps_made)
     }
 
-    /// Whether a run of the job could be a short probe that is taken for a full run.
-    fn has_unknown_length(&self, run: &Run) -> bool {
-        self.steps().is_some_and(|steps| !steps.stop && steps.share() < 1.0)
-            && self.job().is_some_and(|job| run.workload.as_ref() == Some(&job.name))
-            && run.status == Status::Ok
-            && run.probe_share.is_none()
-            && run.steps_made().is_none()
-            && self.csv.rate_amount.is_none()
-    }
-
-    fn warn_of_unknown_length(path: &Path) {
-        log::warn!(
-            "{}: it gives no count of steps, so its times are taken for full runs; for short probes, add --steps N",
-            path.display()
-        );
+    /// Makes a run the job file's, if there is one.
+    fn adopt(&self, run: &mut Run, lengths: &mut Lengths) -> Result<()> {
+        lengths.settle(run, self.steps())?;
+        if let Some((job, today)) = &self.job {
+            run.workload = Some(job.name.clone());
+            run.app = run.app.take().or(job.app_name().map(str::to_owned));
+            run.fingerprint.get_or_insert_with(|| today.clone());
+        }
+        Ok(())
     }
 
     /// Gives each run its job. A file of one workload is the job file's; in a file of several,
     /// each keeps its own name.
-    fn assign(&self, runs: &mut [Run], path: &Path, usual_name: &str) {
+    fn assign(&self, runs: &mut [Run], usual_name: &str) -> Result<()> {
         let names: BTreeSet<String> = runs.iter().filter_map(|run| run.workload.clone()).collect();
         let only = names.first().filter(|_| names.len() == 1).map(String::as_str);
-        let (of_job, mut has_doubt) = (self.job().map(|job| &job.name), false);
+        let (of_job, mut lengths) = (self.job().map(|job| &job.name), self.lengths());
         for run in runs {
-            let is_exported = run.fingerprint.is_some();
             if names.len() <= 1 || run.workload.is_none() || run.workload.as_ref() == of_job {
-                self.adopt(run);
+                self.adopt(run, &mut lengths)?;
+            } else {
+                lengths.settle(run, None)?;
             }
             run.workload
                 .get_or_insert_with(|| self.workload.or(only).unwrap_or(usual_name).to_owned());
-            has_doubt |= !is_exported && self.has_unknown_length(run);
         }
-        if has_doubt {
-            Self::warn_of_unknown_length(path);
-        }
+        lengths.warn();
+        Ok(())
     }
 
     fn sheet<'p>(&self, path: &Path) -> Result<Source<'p>> {
@@ -134,7 +114,7 @@ impl Importer<'_> {
         if self.workload.is_some() {
             file.runs = runs_of_one(file.runs, self.workload, "", path)?;
         }
-        self.assign(&mut file.runs, path, &path.file_stem().unwrap_or_default().to_string_lossy());
+        self.assign(&mut file.runs, &path.file_stem().unwrap_or_default().to_string_lossy())?;
         Ok(Source::Sheet(file))
     }
 
@@ -180,7 +160,7 @@ impl Importer<'_> {
         let run = log.and_then(|log| self.run_of(log, &text, path));
         let (mut run, reading) = run.map_err(|cause| Error::in_file(path, cause))?;
         let name = run.app.clone().unwrap_or_else(|| "log".to_owned());
-        self.assign(std::slice::from_mut(&mut run), path, &name);
+        self.assign(std::slice::from_mut(&mut run), &name)?;
         Ok(Source::Log(Box::new(run), reading))
     }
 
@@ -194,23 +174,20 @@ impl Importer<'_> {
         if self.csv.rate_amount.is_some() {
             return Err(Error::in_file(path, "records give no rate; leave out --rate-amount"));
         }
-        let (wanted, mut is_found, mut has_doubt) = (self.workload, false, false);
+        let (wanted, mut is_found, mut lengths) = (self.workload, false, self.lengths());
         let passed_over = format.read(path, self.catalog, self.kind, &mut |mut run| {
             let name = run.workload.as_deref();
             if wanted.is_some() && name != wanted {
                 return Ok(());
             }
             if wanted.is_some() || self.job().is_some_and(|job| name == Some(&job.name)) {
-                self.adopt(&mut run);
-                has_doubt |= self.has_unknown_length(&run);
+                self.adopt(&mut run, &mut lengths)?;
             }
             is_found = true;
             take(run)
         })?;
         warn_of_interrupted(path, passed_over);
-        if has_doubt {
-            Self::warn_of_unknown_length(path);
-        }
+        lengths.warn();
         match wanted {
             Some(name) if !is_found => Err(Error::in_file(
                 path,
