@@ -14,6 +14,7 @@
 mod advice;
 mod budget;
 mod catalog;
+mod checksum;
 mod cli;
 mod compare;
 mod configuration;

@@ -63,7 +63,8 @@ impl Args {
         let of_file = file.as_ref().map(|file| file.job.name.as_str());
         let name = self.workload.as_deref().or(of_file).filter(|_| !self.all);
         let mut store = Store::open_existing(&self.store.path()?)?;
-        let select = |name| store.as_ref().map_or(Ok(Vec::new()), |store| store.runs(name));
+        let read = if self.action.is_some() { Store::unverified_runs } else { Store::runs };
+        let select = |name| store.as_ref().map_or(Ok(Vec::new()), |store| read(store, name));
         let runs = match &self.action {
             Some(Action::Forget { every: true, .. }) if name.is_none() => {
                 return Err(Error::bad_input(

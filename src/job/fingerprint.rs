@@ -1,5 +1,6 @@
 //! What a run timed, so that its timing is not passed off as that of a changed job.
 
+use crate::checksum::hex;
 use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -34,10 +35,6 @@ const USUAL_INPUTS: [&str; 9] = [
 pub struct Fingerprint {
     command: String,
     inputs: BTreeMap<String, String>,
-}
-
-pub(crate) fn hex(hasher: Sha256) -> String {
-    hasher.finalize()[..12].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn absorb(hasher: &mut Sha256, path: &Path, depth: usize) -> io::Result<()> {

@@ -18,7 +18,6 @@ pub use execution::{
 };
 pub use factors::Factors;
 pub use fingerprint::Fingerprint;
-pub(crate) use fingerprint::hex;
 pub use memory::{MeasuredMemory, MemoryCurve};
 pub use rank_rule::{RankRule, Shape, WrfGrid};
 pub use starter::starter_file;

@@ -3,6 +3,7 @@
 use super::experience::Experience;
 use super::law::PARAMETERS;
 use super::ranker::Ranker;
+use crate::checksum;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
@@ -51,6 +52,7 @@ impl Model {
         };
         let model = crate::versioned::parse::<Self>(text, FORMAT);
         let model = model.map_err(|fault| fault.in_words("model", damaged))?;
+        checksum::verify(text).map_err(|cause| damaged(&cause))?;
         let blank = Self::untrained(features);
         let is_consistent = model.parameters == blank.parameters
             && model.features == blank.features
@@ -62,6 +64,6 @@ impl Model {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("a model is numbers and names") + "\n"
+        checksum::sealed(self).expect("a model is numbers and names") + "\n"
     }
 }

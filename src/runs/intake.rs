@@ -1,7 +1,8 @@
 //! Putting imported runs into the store: all or none, and each only once.
 
 use super::repeats::Known;
-use super::store::{RUNS_OF_ONE, failure, insert, stored_run};
+use super::row::{insert, stored_run};
+use super::store::{RUNS_OF_ONE, failure};
 use super::{Run, Store};
 use crate::error::Result;
 use crate::job::Job;

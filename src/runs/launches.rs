@@ -1,7 +1,7 @@
 //! The store's record of runs that have been begun. The intent is on disk before anything starts,
 //! so a killed process loses nothing and starts nothing twice.
 
-use super::store::insert;
+use super::row::insert;
 use super::{Run, Store};
 use crate::error::Result;
 

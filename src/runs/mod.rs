@@ -10,6 +10,7 @@ mod launches;
 mod length;
 mod logs;
 mod repeats;
+mod row;
 mod runs_csv;
 mod schema;
 mod store;
@@ -21,8 +22,9 @@ pub use bill::{Bill, PURPOSE};
 pub use configurations_csv::read_configurations;
 pub use length::lengthen;
 pub use logs::{Log, MOST_LOG_MIB, StepTimes};
+pub use row::StoredRun;
 pub use runs_csv::{CsvOptions, RunsFile, parse_csv, read_csv};
-pub use store::{Store, StoredRun};
+pub use store::Store;
 pub use time_column::ClockUnit;
 pub use work_done::WorkDone;
 

@@ -1,13 +1,11 @@
 //! The SQLite file that keeps a user's runs. Every change is one transaction.
 
 use super::Run;
+use super::row::{StoredRun, stored_run, unverified_run};
 use super::schema::{APPLICATION_ID, MIGRATIONS};
-use crate::configuration::{Configuration, MOST_NODES, MOST_RANKS};
 use crate::error::{Error, Result};
 use crate::job::Fingerprint;
-use crate::units::Seconds;
-use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior, params, types::Type};
-use serde::Serialize;
+use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -22,101 +20,6 @@ pub struct Store {
     connection: Connection,
     path: PathBuf,
     is_checked: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct StoredRun {
-    pub id: i64,
-    pub run: Run,
-}
-
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("strings and numbers can be written as JSON")
-}
-
-pub(super) fn stored_run(row: &Row) -> rusqlite::Result<StoredRun> {
-    let damaged =
-        |cause: String| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, cause.into());
-    let map = |column| {
-        serde_json::from_str(&row.get::<_, String>(column)?).map_err(|e| damaged(e.to_string()))
-    };
-    let fingerprint: Option<String> = row.get("fingerprint")?;
-    let fingerprint = fingerprint.as_deref().map(str::parse);
-    let run = Run {
-        app: row.get("app")?,
-        workload: row.get("workload")?,
-        provider: row.get("provider")?,
-        configuration: Configuration {
-            instance_type: row.get("instance_type")?,
-            nodes: row.get("nodes")?,
-            ranks: row.get("ranks")?,
-            factors: map("factors")?,
-        },
-        seconds: row.get::<_, Option<f64>>("seconds")?.map(Seconds),
-        status: row.get::<_, String>("status")?.parse().map_err(damaged)?,
-        failure: row
-            .get::<_, Option<String>>("failure")?
-            .as_deref()
-            .map(str::parse)
-            .transpose()
-            .map_err(damaged)?,
-        probe_share: row.get("probe_share")?,
-        origin: row.get("origin")?,
-        work_size: row.get("work_size")?,
-        fingerprint: fingerprint.transpose().map_err(damaged)?,
-        details: map("details")?,
-        source: row.get("source")?,
-        line: row.get::<_, i64>("line")? as u64,
-    };
-    if run.configuration.nodes > MOST_NODES || run.configuration.ranks > MOST_RANKS {
-        return Err(damaged("a run has too many nodes or ranks".to_owned()));
-    }
-    Ok(StoredRun { id: row.get("id")?, run })
-}
-
-/// Returns how many were new: a run whose origin is stored already is passed over.
-pub(super) fn insert(connection: &Connection, runs: &[Run]) -> rusqlite::Result<usize> {
-    const ROW: &str = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    if runs.is_empty() {
-        return Ok(0);
-    }
-    let now: String =
-        connection.prepare_cached("SELECT strftime('%FT%TZ')")?.query_one([], |row| row.get(0))?;
-    let mut insert = connection.prepare_cached(&format!(
-        "INSERT INTO runs (workload, app, provider, instance_type, nodes, ranks, factors,
-             seconds, status, failure, probe_share, origin, work_size, fingerprint, details, source,
-             line, stored_at)
-         VALUES {} ON CONFLICT DO NOTHING",
-        vec![ROW; runs.len()].join(",")
-    ))?;
-    let mut place = 0;
-    for run in runs {
-        let Configuration { instance_type, nodes, ranks, factors } = &run.configuration;
-        for value in params![
-            run.workload,
-            run.app,
-            run.provider,
-            instance_type,
-            nodes,
-            ranks,
-            json(factors),
-            run.seconds.map(|seconds| seconds.0),
-            run.status.to_string(),
-            run.failure.map(|failure| failure.to_string()),
-            run.probe_share,
-            run.origin,
-            run.work_size,
-            run.fingerprint.as_ref().map(Fingerprint::to_string),
-            json(&run.details),
-            run.source,
-            run.line as i64,
-            now,
-        ] {
-            place += 1;
-            insert.raw_bind_parameter(place, value)?;
-        }
-    }
-    insert.raw_execute()
 }
 
 fn format_of(connection: &Connection, path: &Path) -> Result<usize> {
@@ -153,7 +56,7 @@ impl Store {
         let format = format_of(&store.connection, path)?;
         let bytes = path.metadata().map_or(0, |file| file.len());
         if !bytes.is_multiple_of(LEAST_PAGE_BYTES) {
-            return Err(failure(path, &"it is cut short"));
+            return Err(unusable(path, &"it is cut short"));
         }
         if bytes <= MOST_BYTES_CHECKED_AT_ONCE {
             store.check("integrity_check")?;
@@ -177,7 +80,7 @@ impl Store {
         let verdicts: Vec<String> =
             self.select(&format!("PRAGMA {pragma}(1)"), [], |row| row.get(0))?;
         self.is_checked = verdicts == ["ok"];
-        self.is_checked.then_some(()).ok_or_else(|| failure(&self.path, &"it is damaged"))
+        self.is_checked.then_some(()).ok_or_else(|| unusable(&self.path, &"it is damaged"))
     }
 
     /// Writing to a damaged store could lose what is still to be saved of it.
@@ -226,9 +129,22 @@ impl Store {
 
     /// The runs of one job, or of all, oldest first.
     pub fn runs(&self, workload: Option<&str>) -> Result<Vec<StoredRun>> {
+        self.runs_read_by(workload, stored_run)
+    }
+
+    /// Those that do not match their checksum too, so that they can be forgotten.
+    pub fn unverified_runs(&self, workload: Option<&str>) -> Result<Vec<StoredRun>> {
+        self.runs_read_by(workload, unverified_run)
+    }
+
+    fn runs_read_by(
+        &self,
+        workload: Option<&str>,
+        read: fn(&Row) -> rusqlite::Result<StoredRun>,
+    ) -> Result<Vec<StoredRun>> {
         match workload {
-            Some(name) => self.select(RUNS_OF_ONE, [name], stored_run),
-            None => self.select("SELECT * FROM runs ORDER BY id", [], stored_run),
+            Some(name) => self.select(RUNS_OF_ONE, [name], read),
+            None => self.select("SELECT * FROM runs ORDER BY id", [], read),
         }
     }
 
@@ -267,7 +183,14 @@ impl Store {
     }
 }
 
-pub(super) fn failure(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+pub(super) fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
+    match cause {
+        rusqlite::Error::FromSqlConversionFailure(_, _, cause) => unusable(path, cause),
+        cause => unusable(path, cause),
+    }
+}
+
+fn unusable(path: &Path, cause: &dyn std::fmt::Display) -> Error {
     let remedy = "nothing was changed; restore it from a backup, or name another with --store";
     Error::in_file(path, format!("cannot use the store ({cause}); {remedy}"))
 }

@@ -121,3 +121,36 @@ fn a_profile() {
     ];
     assert_refused(&files, &["report profile bad", "place ranks bad --nodes 2"]);
 }
+
+#[test]
+fn a_changed_digit_in_a_model_is_noticed_and_a_new_layout_is_not() {
+    let sandbox = Sandbox::with_job("");
+    sandbox.write("runs.csv", &usual_runs());
+    sandbox.text("train runs.csv --catalog types.csv --output lab.model");
+    let model = String::from_utf8(sandbox.read("lab.model")).unwrap();
+    let changed = model.replacen("\"configurations\":7", "\"configurations\":8", 1);
+    let commands = ["recommend --model bad", "train runs.csv --catalog types.csv -o m --from bad"];
+    assert_refused(&[(changed.into_bytes(), "do not match its checksum")], &commands);
+    let mut value: serde_json::Value = serde_json::from_str(&model).unwrap();
+    value.sort_all_objects();
+    sandbox.write("laid-out.model", &format!("{value:#}").replace('\n', "\r\n"));
+    let answer = |model| sandbox.json(&format!("recommend --runs runs.csv --model {model}"));
+    assert_eq!(answer("laid-out.model"), answer("lab.model"));
+}
+
+#[test]
+fn a_changed_time_in_a_store_is_noticed_and_its_run_can_be_forgotten() {
+    let sandbox = Sandbox::with_job("");
+    std::fs::write(sandbox.path("s.db"), STORE).unwrap();
+    sandbox.write("runs.csv", "type,nodes,seconds\nfast.c8m2,1,123.456\nfast.c8m2,2,70\n");
+    sandbox.text("import runs.csv --store s.db");
+    let id = sandbox.list("runs --store s.db", "runs")[0]["id"].clone();
+    let (store, time) = (sandbox.read("s.db"), 123.456_f64.to_be_bytes());
+    let place = store.windows(time.len()).position(|bytes| bytes == time).unwrap();
+    let damaged = with_bytes(&store, place, &223.456_f64.to_be_bytes());
+    let commands = ["runs --store bad", "recommend --store bad", "import runs.csv --store bad"];
+    assert_refused(&[(damaged.clone(), &format!("`mpick runs forget {id}`"))], &commands);
+    std::fs::write(sandbox.path("s.db"), damaged).unwrap();
+    sandbox.text(&format!("runs forget {id} --store s.db"));
+    assert_eq!(sandbox.list("runs --store s.db", "runs")[0]["seconds"], 70.0);
+}

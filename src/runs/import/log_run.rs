@@ -2,8 +2,9 @@
 
 use super::Importer;
 use crate::catalog::InstanceType;
+use crate::checksum::hex;
 use crate::configuration::{Configuration, MOST_NODES, MOST_RANKS, THREADS};
-use crate::job::{Steps, hex};
+use crate::job::Steps;
 use crate::runs::length::STEPS;
 use crate::runs::repeats::OF_A_LOG;
 use crate::runs::time_column::LONGEST;
