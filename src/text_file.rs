@@ -1,12 +1,13 @@
 //! Reading a user's text file: UTF-8, or UTF-16 with a byte-order mark, which may be gzipped. Bytes
-//! that are neither become U+FFFD. Limits are on the text, as gzip can expand without end.
+//! that are neither become U+FFFD. Limits are on the text, as gzip can expand without end. A file is
+//! read only once, so it may be a pipe, and `-` is standard input.
 
 use crate::error::{Error, Result};
 use crate::figures;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -23,7 +24,7 @@ pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
     Error::in_file(path, format!("cannot read it: {cause}"))
 }
 
-fn too_large(path: &Path, most_mib: u64) -> Error {
+pub fn too_large(path: &Path, most_mib: u64) -> Error {
     let limit = figures::bytes((most_mib << 20) as f64).replace(".0", "");
     Error::in_file(path, format!("it is over the limit of {limit}; check the name, or split it"))
 }
@@ -46,16 +47,22 @@ impl<R: BufRead> Read for LineFeeds<R> {
     }
 }
 
+pub fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 /// The text, as UTF-8.
-fn open(path: &Path) -> io::Result<impl Read> {
-    let mut file = BufReader::new(File::open(path)?);
-    let is_gzipped = file.fill_buf()?.starts_with(b"\x1f\x8b");
-    let file: Box<dyn Read> =
-        if is_gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+fn decoded(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    let bytes: Box<dyn Read + Send> =
+        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = BufReader::new(bytes);
+    let is_gzipped = bytes.fill_buf()?.starts_with(b"\x1f\x8b");
+    let bytes: Box<dyn Read + Send> =
+        if is_gzipped { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
     let text = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding_rs::UTF_8))
         .bom_override(true)
-        .build(file);
+        .build(bytes);
     Ok(LineFeeds(BufReader::with_capacity(BUFFER_BYTES, text)))
 }
 
@@ -63,19 +70,66 @@ fn stored_bytes(path: &Path) -> u64 {
     path.metadata().map_or(0, |file| file.len())
 }
 
-/// At most so many bytes, less a character that they cut in two.
-pub fn head(path: &Path, most_bytes: u64) -> Result<String> {
-    let mut bytes = Vec::with_capacity(stored_bytes(path).min(most_bytes) as usize);
-    let read = open(path).and_then(|text| text.take(most_bytes).read_to_end(&mut bytes));
-    read.map_err(|cause| unreadable(path, &cause))?;
-    bytes.truncate(encoding_rs::Encoding::utf8_valid_up_to(&bytes));
-    Ok(String::from_utf8(bytes).expect("it has been cut to what is valid"))
+/// An open file, whose start can be looked at before all of it is read.
+pub struct TextFile<'a> {
+    pub path: &'a Path,
+    start: Vec<u8>,
+    rest: Box<dyn Read + Send>,
+}
+
+impl<'a> TextFile<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let rest = decoded(path).map_err(|cause| unreadable(path, &cause))?;
+        Ok(Self { path, start: Vec::new(), rest: Box::new(rest) })
+    }
+
+    fn read_up_to(&mut self, bytes: u64) -> Result<()> {
+        let mut more = (&mut self.rest).take(bytes.saturating_sub(self.start.len() as u64));
+        more.read_to_end(&mut self.start).map(drop).map_err(|cause| unreadable(self.path, &cause))
+    }
+
+    /// The first so many bytes, less a character that they cut in two.
+    pub fn head(&mut self, bytes: u64) -> Result<&str> {
+        self.read_up_to(bytes)?;
+        Ok(self.start.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+    }
+
+    pub fn whole(mut self, most_mib: u64) -> Result<String> {
+        let (most, stored) = (most_mib << 20, stored_bytes(self.path));
+        if stored <= most {
+            self.start.reserve(stored as usize);
+            self.read_up_to(most + 1)?;
+        }
+        if stored.max(self.start.len() as u64) > most {
+            return Err(too_large(self.path, most_mib));
+        }
+        Ok(String::from_utf8(self.start).expect("the decoder gives UTF-8"))
+    }
+
+    /// Gives `work` the lines that are not blank, with their numbers, without holding them all.
+    pub fn with_lines<T>(
+        self,
+        work: impl FnOnce(&mut dyn Iterator<Item = (u64, String)>) -> T,
+    ) -> Result<T> {
+        let Self { path, start, rest } = self;
+        if stored_bytes(path) > MOST_STREAMED_MIB << 20 {
+            return Err(too_large(path, MOST_STREAMED_MIB));
+        }
+        let text = Cursor::new(start).chain(BufReader::new(rest));
+        let (mut lines, mut failure) = (Lines { path, text, number: 0, bytes: 0 }, None);
+        let next = || lines.next_filled().map_err(|error| failure = Some(error)).ok().flatten();
+        let outcome =
+            work(&mut std::iter::from_fn(next).fuse().filter(|(_, line)| !line.trim().is_empty()));
+        failure.map_or(Ok(outcome), Err)
+    }
+}
+
+pub fn head(path: &Path, bytes: u64) -> Result<String> {
+    Ok(TextFile::open(path)?.head(bytes)?.to_owned())
 }
 
 pub fn read(path: &Path, most_mib: u64) -> Result<String> {
-    let most = most_mib << 20;
-    let text = (stored_bytes(path) <= most).then(|| head(path, most + 4)).transpose()?;
-    text.filter(|text| text.len() as u64 <= most).ok_or_else(|| too_large(path, most_mib))
+    TextFile::open(path)?.whole(most_mib)
 }
 
 /// The last bytes of a file that a program is writing.
@@ -136,23 +190,6 @@ impl<R: BufRead> Lines<'_, R> {
         line.pop_if(|last| *last == b'\r');
         Ok(Some((self.number, String::from_utf8(line).expect("the decoder gives UTF-8"))))
     }
-}
-
-/// Gives `work` the lines that are not blank, with their numbers, without holding them all.
-pub fn with_lines<T>(
-    path: &Path,
-    work: impl FnOnce(&mut dyn Iterator<Item = (u64, String)>) -> T,
-) -> Result<T> {
-    if stored_bytes(path) > MOST_STREAMED_MIB << 20 {
-        return Err(too_large(path, MOST_STREAMED_MIB));
-    }
-    let text = open(path).map_err(|cause| unreadable(path, &cause))?;
-    let mut lines = Lines { path, text: BufReader::new(text), number: 0, bytes: 0 };
-    let mut failure = None;
-    let next = || lines.next_filled().map_err(|error| failure = Some(error)).ok().flatten();
-    let outcome =
-        work(&mut std::iter::from_fn(next).fuse().filter(|(_, line)| !line.trim().is_empty()));
-    failure.map_or(Ok(outcome), Err)
 }
 
 #[cfg(test)]

@@ -43,7 +43,7 @@ fn imports(samples: &str) {
             match source {
                 Source::Sheet(file) => file.runs.iter().for_each(assert_sound),
                 Source::Log(run, _) => assert_sound(&run),
-                Source::Records(path, format) => importer.stream(path, format, &mut |run| {
+                Source::Records(records) => importer.stream(records, &mut |run| {
                     assert_sound(&run);
                     Ok(())
                 })?,

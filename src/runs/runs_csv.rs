@@ -246,10 +246,18 @@ pub fn read_csv(path: &Path, catalog: &Catalog, options: &CsvOptions) -> Result<
     runs(&Sheet::read(path, &columns(options)?)?, path, catalog, options)
 }
 
+pub(super) fn file_of(
+    text: &str,
+    path: &Path,
+    catalog: &Catalog,
+    options: &CsvOptions,
+) -> Result<RunsFile> {
+    runs(&Sheet::parse(text, path, &columns(options)?)?, path, catalog, options)
+}
+
 /// The runs of a sheet that is already in memory.
 pub fn parse_csv(text: &str, catalog: &Catalog, options: &CsvOptions) -> Result<Vec<Run>> {
-    let path = Path::new("runs");
-    Ok(runs(&Sheet::parse(text, path, &columns(options)?)?, path, catalog, options)?.runs)
+    Ok(file_of(text, Path::new("runs"), catalog, options)?.runs)
 }
 
 #[cfg(test)]

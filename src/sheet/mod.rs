@@ -14,7 +14,7 @@ use header::{Header, Heading, MOST_TITLE_ROWS, find_header};
 use records::{Record, Records, SEPARATORS};
 use std::path::{Path, PathBuf};
 
-const MOST_MIB: u64 = 64;
+pub const MOST_MIB: u64 = 64;
 const MOST_ROWS: usize = 5_000_000;
 /// As in a spreadsheet.
 const MOST_COLUMNS: usize = 16_384;
@@ -52,7 +52,9 @@ impl Sheet {
     }
 
     pub fn parse(text: &str, path: &Path, columns: &[Column]) -> Result<Self> {
-        if text.contains('\0') {
+        if text.len() as u64 > MOST_MIB << 20 {
+            return Err(text_file::too_large(path, MOST_MIB));
+        } else if text.contains('\0') {
             return Err(Error::in_file(path, "this is not a text table; save it as CSV (UTF-8)"));
         }
         let Some(Header { separator, line, cells: headings }) = find_header(text, columns) else {

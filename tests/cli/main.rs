@@ -22,6 +22,7 @@ mod network;
 mod output_files;
 mod overlap;
 mod overlap_hazards;
+mod pipes;
 mod place_ranks;
 mod place_vms;
 mod plan;

@@ -3,10 +3,11 @@ mod sources;
 use crate::cli::common::output::{self, Format, FormatArg, count};
 use crate::cli::common::run_records::{RunRecord, print_runs};
 use crate::cli::common::workspace::{CatalogArg, JobArg, StoreArg};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::runs::import::Source;
 use crate::runs::{Run, Store};
+use crate::text_file::is_standard_input;
 use sources::SourceArgs;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -19,10 +20,10 @@ const MOST_LOGS_SHOWN: usize = 12;
     after_help = "A CSV file needs the columns instance_type, nodes and seconds. The format is recognised from the content.\n\n\
                         Examples:\n  mpick import timings.csv\n  \
                         mpick import log.lammps --type hpc6a.48xlarge\n  \
-                        mpick import jobs.sacct --type campus --workload wrf --dry-run"
+                        sacct -P -o JobID,JobName,State,Elapsed,NNodes,NTasks | mpick import - --type campus"
 )]
 pub struct Args {
-    /// CSV files of timings, programs' logs, or schedulers' accounting records
+    /// CSV files of timings, programs' logs, or schedulers' accounting records; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Show the runs as they are read, and store nothing
@@ -101,6 +102,9 @@ fn tell_readings(files: &[PathBuf], sources: &[Source]) {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        if self.files.iter().filter(|path| is_standard_input(path)).count() > 1 {
+            return Err(Error::bad_input("standard input can be read only once; give - once"));
+        }
         let file =
             self.job.load()?.filter(|file| self.job.covers(file, self.sources.workload.as_deref()));
         let job = file.as_ref().map(|file| &file.job);
@@ -116,7 +120,7 @@ impl Args {
                 match source {
                     Source::Sheet(file) => all.extend(file.runs),
                     Source::Log(run, _) => all.push(*run),
-                    Source::Records(path, format) => importer.stream(path, format, &mut |run| {
+                    Source::Records(records) => importer.stream(records, &mut |run| {
                         all.push(run);
                         Ok(())
                     })?,
@@ -138,7 +142,7 @@ impl Args {
                     tally.count(&run);
                     intake.add_new(vec![*run])
                 }
-                Source::Records(path, format) => importer.stream(path, format, &mut |run| {
+                Source::Records(records) => importer.stream(records, &mut |run| {
                     tally.count(&run);
                     intake.add(run)
                 }),

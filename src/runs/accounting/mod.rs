@@ -12,9 +12,8 @@ use super::{Failure, Run, Status};
 use crate::catalog::{Catalog, InstanceType};
 use crate::configuration::{Configuration, MOST_NODES, MOST_RANKS};
 use crate::error::{Error, Result};
-use crate::text_file;
+use crate::text_file::TextFile;
 use crate::units::Seconds;
-use std::path::Path;
 use std::sync::mpsc;
 
 const BATCH: usize = 1024;
@@ -112,11 +111,22 @@ impl Accounting {
         formats.into_iter().find(|(_, fits)| *fits).map(|(format, _)| format)
     }
 
-    fn records(self, path: &Path, sink: Sink) -> Result<()> {
+    /// What to say of `sacct`'s output where it is cut to fixed widths, or lacks a column.
+    pub fn advice_on(head: &str) -> Option<&'static str> {
+        let mut lines = head.lines().map(str::trim);
+        let header = lines.next().filter(|line| line.starts_with("JobID"))?;
+        (header.contains('|') || lines.next()?.starts_with("---")).then_some(
+            "this output of sacct cannot be read; run it with --parsable2 \
+             --format JobID,State,ExitCode,Elapsed,NNodes,NCPUS,NTasks,MaxRSS,Partition,Start,JobName",
+        )
+    }
+
+    fn records(self, file: TextFile, sink: Sink) -> Result<()> {
+        let path = file.path;
         let outcome = match self {
-            Self::HpcAdvisor => hpc_advisor::read(&text_file::read(path, MOST_JSON_MIB)?, sink),
-            Self::Pbs => text_file::with_lines(path, |lines| pbs::read(lines, sink))?,
-            Self::Sacct => text_file::with_lines(path, |lines| sacct::read(lines, sink))?,
+            Self::HpcAdvisor => hpc_advisor::read(&file.whole(MOST_JSON_MIB)?, sink),
+            Self::Pbs => file.with_lines(|lines| pbs::read(lines, sink))?,
+            Self::Sacct => file.with_lines(|lines| sacct::read(lines, sink))?,
         };
         outcome.map_err(|(line, cause)| Error::in_file(path, format!("line {line}: {cause}")))
     }
@@ -125,17 +135,17 @@ impl Accounting {
     /// or, without one, on the type that their partition, queue or size names.
     pub fn read(
         self,
-        path: &Path,
+        file: TextFile,
         catalog: &Catalog,
         kind: Option<&InstanceType>,
         take: &mut dyn FnMut(Run) -> Result<()>,
     ) -> Result<usize> {
-        let (source, mut passed_over) = (path.display().to_string(), 0);
+        let (source, mut passed_over) = (file.path.display().to_string(), 0);
         let (sender, batches) = mpsc::sync_channel(2);
         // Storing takes longer than reading, so the file is read meanwhile.
         let read = move || {
             let mut batch = Vec::new();
-            self.records(path, &mut |record: Record| {
+            self.records(file, &mut |record: Record| {
                 let line = record.line;
                 let Some(status) =
                     record.status.filter(|status| *status != Status::Ok || record.seconds > 0.0)

@@ -3,7 +3,7 @@
 use super::{Accounting, Lines, Queued, Record, pbs, sacct};
 use crate::configuration::MOST_RANKS;
 use crate::error::{Error, Result};
-use crate::text_file;
+use crate::text_file::TextFile;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::path::Path;
@@ -139,9 +139,11 @@ impl Trace {
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut reader = Reader::default();
         for path in paths.iter().map(AsRef::as_ref) {
-            text_file::with_lines(path, |lines| reader.file(lines))?.map_err(|(line, cause)| {
-                Error::in_file(path, format!("line {line}: {cause}; mend or delete the line"))
-            })?;
+            TextFile::open(path)?.with_lines(|lines| reader.file(lines))?.map_err(
+                |(line, cause)| {
+                    Error::in_file(path, format!("line {line}: {cause}; mend or delete the line"))
+                },
+            )?;
         }
         let mut trace = reader.trace;
         trace.jobs.sort_by_key(|job| job.submit);

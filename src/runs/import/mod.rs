@@ -3,25 +3,35 @@
 mod log_run;
 
 use super::length::Lengths;
-use super::runs_csv::{has_header, warn_of_interrupted};
-use super::{Accounting, CsvOptions, Log, MOST_LOG_MIB, Run, RunsFile, read_csv};
+use super::runs_csv::{file_of, has_header, warn_of_interrupted};
+use super::{Accounting, CsvOptions, Log, MOST_LOG_MIB, Run, RunsFile};
 use crate::catalog::{Catalog, InstanceType};
 use crate::error::{Error, Result, did_you_mean};
 use crate::figures::count;
 use crate::job::{Fingerprint, Job, Steps, Timing};
-use crate::text_file;
+use crate::sheet;
+use crate::text_file::{TextFile, is_standard_input};
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::path::Path;
 
 const HEAD_BYTES: u64 = 64 << 10;
+const TYPE_HINT: &str = "say what it ran on with --type";
+const PATTERN_HINT: &str = "say where its time is with --pattern REGEX";
 
 pub enum Source<'a> {
     Sheet(RunsFile),
     /// With what was read, in words.
     Log(Box<Run>, String),
     /// There may be millions, so they are read as they are stored.
-    Records(&'a Path, Accounting),
+    Records(Records<'a>),
+}
+
+pub struct Records<'a> {
+    path: &'a Path,
+    format: Accounting,
+    /// A file is opened again, as there may be more than can be open at once.
+    pipe: Option<TextFile<'a>>,
 }
 
 /// What the user has said of the files.
@@ -64,6 +74,10 @@ pub fn runs_of_one(
     }
     runs.retain(|run| run.workload.as_deref() == Some(name));
     Ok(runs)
+}
+
+fn if_a_log(remedy: &str) -> impl Fn(Error) -> Error {
+    move |error| error.followed_by(&format!("If it is a log, {remedy}."))
 }
 
 impl Importer<'_> {
@@ -109,12 +123,14 @@ impl Importer<'_> {
         Ok(())
     }
 
-    fn sheet<'p>(&self, path: &Path) -> Result<Source<'p>> {
-        let mut file = read_csv(path, self.catalog, &self.csv)?;
+    fn sheet<'p>(&self, text: &str, path: &Path) -> Result<Source<'p>> {
+        let mut file = file_of(text, path, self.catalog, &self.csv)?;
         if self.workload.is_some() {
             file.runs = runs_of_one(file.runs, self.workload, "", path)?;
         }
-        self.assign(&mut file.runs, &path.file_stem().unwrap_or_default().to_string_lossy())?;
+        let is_unnamed = is_standard_input(path) || path.starts_with("/dev/fd");
+        let name = path.file_stem().filter(|_| !is_unnamed).unwrap_or("stdin".as_ref());
+        self.assign(&mut file.runs, &name.to_string_lossy())?;
         Ok(Source::Sheet(file))
     }
 
@@ -131,31 +147,24 @@ impl Importer<'_> {
     }
 
     pub fn open<'p>(&self, path: &'p Path) -> Result<Source<'p>> {
-        if !path.is_file() {
-            // A pipe can be read only once, and only a sheet is small enough to come through one.
-            let is_pipe = path.exists() && !path.is_dir() && self.kind.is_some();
-            return self.sheet(path).map_err(|error| match is_pipe {
-                true => error.followed_by(
-                    "Only CSV can come through a pipe; save a log or records in a file.",
-                ),
-                false => error,
-            });
+        let mut file = TextFile::open(path)?;
+        let head = file.head(HEAD_BYTES)?;
+        if let Some(format) = Accounting::recognise(head) {
+            let pipe = (is_standard_input(path) || !path.is_file()).then_some(file);
+            return Ok(Source::Records(Records { path, format, pipe }));
+        } else if has_header(head, &self.csv)? {
+            return self.sheet(&file.whole(sheet::MOST_MIB)?, path);
+        } else if let Some(advice) = Accounting::advice_on(head) {
+            return Err(Error::in_file(path, advice));
         }
-        let head = text_file::head(path, HEAD_BYTES)?;
-        if let Some(format) = Accounting::recognise(&head) {
-            return Ok(Source::Records(path, format));
-        } else if has_header(&head, &self.csv)? {
-            return self.sheet(path);
-        }
-        let text = text_file::read(path, MOST_LOG_MIB)?;
+        let text = match self.kind {
+            Some(_) => file.whole(MOST_LOG_MIB)?,
+            // No log can be stored without its type, so there is no use in reading a large one.
+            None => file.whole(sheet::MOST_MIB).map_err(if_a_log(TYPE_HINT))?,
+        };
         let Some(log) = Log::read(&text, &self.timing()) else {
-            drop(text);
-            return self.sheet(path).map_err(|error| match self.kind {
-                Some(_) => {
-                    error.followed_by("If it is a log, say where its time is with --pattern REGEX.")
-                }
-                None => error,
-            });
+            let sheet = self.sheet(&text, path);
+            return if self.kind.is_some() { sheet.map_err(if_a_log(PATTERN_HINT)) } else { sheet };
         };
         let run = log.and_then(|log| self.run_of(log, &text, path));
         let (mut run, reading) = run.map_err(|cause| Error::in_file(path, cause))?;
@@ -167,15 +176,15 @@ impl Importer<'_> {
     /// A scheduler's records are of many jobs, so each keeps its name unless one is asked for.
     pub fn stream(
         &self,
-        path: &Path,
-        format: Accounting,
+        Records { path, format, pipe }: Records,
         take: &mut dyn FnMut(Run) -> Result<()>,
     ) -> Result<()> {
         if self.csv.rate_amount.is_some() {
             return Err(Error::in_file(path, "records give no rate; leave out --rate-amount"));
         }
         let (wanted, mut is_found, mut lengths) = (self.workload, false, self.lengths());
-        let passed_over = format.read(path, self.catalog, self.kind, &mut |mut run| {
+        let file = pipe.map_or_else(|| TextFile::open(path), Ok)?;
+        let passed_over = format.read(file, self.catalog, self.kind, &mut |mut run| {
             let name = run.workload.as_deref();
             if wanted.is_some() && name != wanted {
                 return Ok(());
