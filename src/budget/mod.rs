@@ -31,7 +31,7 @@ pub use plan::{Buying, Campaign, Category, Payer, Payment, Plan};
 pub use result::{Budget, Figures, Forecast, Line, LineKind, MarketChoice, Month, Reach, Tracking};
 pub use starter::starter_plan;
 pub use statement::add_up;
-pub use values::{Days, Money};
+pub use values::Days;
 pub use workload::Workload;
 
 use crate::units::Dollars;

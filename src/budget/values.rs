@@ -1,49 +1,12 @@
-//! Sums, rates, dates and sizes as people type them into a proposal.
+//! Rates, counts and dates as people type them into a proposal.
 
-use super::calendar::{MONTHS_A_YEAR, Period};
-use crate::sheet::DecimalMark;
-use crate::units::{Dollars, Gib};
+use super::calendar::Period;
+use crate::units::{DecimalMark, Seconds, TimeOrZero};
 use jiff::civil::Date;
 use std::str::FromStr;
 
-const MOST_DOLLARS: f64 = 1e12;
-const MOST_GIB: f64 = 1e12;
 const MOST_MONTHS: f64 = 1200.0;
 const YEARS: std::ops::RangeInclusive<i16> = 2000..=2200;
-
-/// A comma groups thousands where it can. `50.000` is refused, as its writer may mean the same.
-fn number(text: &str) -> Result<f64, String> {
-    let mark =
-        if text.trim().ends_with(".000") { DecimalMark::Unknown } else { DecimalMark::Point };
-    mark.number(text)
-}
-
-/// The number, and the word after it in lower case.
-fn with_unit(text: &str) -> Result<(f64, String), String> {
-    let digits = text.trim().trim_end_matches(char::is_alphabetic);
-    Ok((number(digits)?, text.trim()[digits.len()..].to_lowercase()))
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Money(pub Dollars);
-
-impl FromStr for Money {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let remedy = "give US dollars, such as 0.09, \"$50,000\" or \"50k\"";
-        let bare = text.to_lowercase().replace("usd", "").replace("us$", "");
-        let (number, unit) = with_unit(&bare).map_err(|cause| format!("{cause}; {remedy}"))?;
-        let sum = match unit.as_str() {
-            "" => number,
-            "k" => number * 1e3,
-            "m" => number * 1e6,
-            _ => f64::NAN,
-        };
-        let sum = (0.0..=MOST_DOLLARS).contains(&sum).then_some(Self(Dollars(sum)));
-        sum.ok_or_else(|| format!("`{text}` is not a sum from 0 to a trillion; {remedy}"))
-    }
-}
 
 /// A share that may be negative, such as a fall in prices.
 pub struct Change(pub f64);
@@ -95,37 +58,16 @@ impl<const LEAST: u32, const MOST: u32> FromStr for Count<LEAST, MOST> {
     }
 }
 
-pub struct Size(pub Gib);
-
-impl FromStr for Size {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let size = with_unit(text).ok().and_then(|(number, unit)| match unit.as_str() {
-            "" if number == 0.0 => Some(Gib(0.0)),
-            _ => format!("{number}{unit}").parse().ok().filter(|size: &Gib| size.0 <= MOST_GIB),
-        });
-        size.map(Self).ok_or_else(|| format!("`{text}` is not a size such as \"500GB\" or \"2TB\""))
-    }
-}
-
 pub struct Months(pub f64);
 
 impl FromStr for Months {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let year = MONTHS_A_YEAR as f64;
-        let months = with_unit(text).ok().and_then(|(number, unit)| {
-            let each = match unit.trim_end_matches('s') {
-                "d" | "day" => year / 365.0,
-                "w" | "week" => 7.0 * year / 365.0,
-                "mo" | "month" => 1.0,
-                "y" | "yr" | "year" => year,
-                _ => return None,
-            };
-            Some(number * each).filter(|months| (0.0..=MOST_MONTHS).contains(months))
-        });
+        // Whoever writes `6m` here does not mean minutes.
+        let is_meant = |time: &Seconds| time.0 == 0.0 || *time >= Seconds::DAY * 0.5;
+        let time = text.parse().ok().map(|TimeOrZero(time)| time).filter(is_meant);
+        let months = time.map(|time| time.0 / Seconds::MONTH.0).filter(|own| *own <= MOST_MONTHS);
         let refusal = || format!("`{text}` is not a time up to 100 years, such as \"18 months\"");
         months.map(Self).ok_or_else(refusal)
     }
@@ -170,30 +112,23 @@ mod tests {
     use jiff::civil::date;
 
     #[test]
-    fn sums_and_rates_are_read_as_typed() {
-        for text in ["50000", "$50,000", "$ 50,000.00", "50k", "USD 50 000", "0.05M", "50.000,00"] {
-            assert_eq!(text.parse::<Money>().unwrap().0, Dollars(50_000.0), "{text}");
-        }
+    fn rates_and_months_are_read_as_typed() {
         for text in ["55.5%", "55,5 %", "0.555", " 55.50% "] {
             assert_eq!(text.parse::<Rate>().unwrap().0, 0.555, "{text}");
         }
         assert_eq!("\u{2212}5%".parse::<Change>().unwrap().0, -0.05);
-        assert_eq!("2,000 GB".parse::<Size>().unwrap().0, Gib(2000.0));
         assert_eq!("1.5 Years".parse::<Months>().unwrap().0, 18.0);
     }
 
     #[test]
     fn what_is_ambiguous_or_impossible_is_refused() {
-        for text in ["50.000", "€50", "50 EUR", "-5", "1e13", "nan", ""] {
-            assert!(text.parse::<Money>().is_err(), "{text}");
-        }
         for text in ["55.5", "1", "-3%", "nan%", "inf%", "%"] {
             assert!(text.parse::<Rate>().is_err(), "{text}");
         }
         for text in ["07/01/2027", "2027", "2027-02-30", "1 July 27", "soon", "9999-12-31"] {
             assert!(text.parse::<Days>().is_err(), "{text}");
         }
-        assert!("6m".parse::<Months>().is_err() && "50".parse::<Size>().is_err());
+        assert!("6m".parse::<Months>().is_err());
     }
 
     #[test]

@@ -99,17 +99,21 @@ pub fn columns() -> Vec<Column> {
     std::iter::once(Column::required("instance_type", TYPE_ALIASES)).chain(optional).collect()
 }
 
+fn memory(row: Row) -> RowResult<Option<Gib>> {
+    match row.memory("memory_gib", Some(Gib(1.0)))? {
+        Some(Gib(..1e-9)) => Err("memory_gib cannot be 0; leave an unknown value empty".to_owned()),
+        size => Ok(size),
+    }
+}
+
 fn new_type(name: &str, row: Row) -> RowResult<InstanceType> {
     let missing = |what| format!("`{name}` is a new type, so it needs {what}");
     let cores = row.count("cores", MOST_VCPUS)?.ok_or_else(|| {
         missing("cores (physical ones: half the vCPUs where there is hyperthreading)")
     })?;
-    let memory = row.positive("memory_gib")?.ok_or_else(|| missing("memory_gib"))?;
+    let memory = memory(row)?.ok_or_else(|| missing("memory_gib"))?;
     let provider = canonical_provider(row.text("provider").unwrap_or(UNNAMED_PROVIDER));
-    Ok(InstanceType {
-        added: true,
-        ..InstanceType::plain(&provider, name, Cores(cores), Gib(memory))
-    })
+    Ok(InstanceType { added: true, ..InstanceType::plain(&provider, name, Cores(cores), memory) })
 }
 
 fn set<T>(field: &mut T, value: Option<T>) {
@@ -120,7 +124,8 @@ fn set<T>(field: &mut T, value: Option<T>) {
 
 fn override_figures(kind: &mut InstanceType, row: Row) -> RowResult<()> {
     let figure = |column| Ok::<_, String>(row.positive(column)?.map(Figure::Known));
-    let time = |column| Ok::<_, String>(row.number(column)?.map(Seconds));
+    let time = |column| row.time(column, Some(Seconds(1.0)));
+    let price = |column| Ok::<_, String>(row.dollars(column)?.map(|sum| DollarsPerHour(sum.0)));
     set(&mut kind.family, row.text("family").map(str::to_owned));
     set(&mut kind.arch, row.parsed("arch")?);
     set(&mut kind.processor, row.text("cpu_model").map(|model| Some(model.to_owned())));
@@ -142,7 +147,7 @@ fn override_figures(kind: &mut InstanceType, row: Row) -> RowResult<()> {
     if let Some(clock) = kind.clock_ghz.filter(|clock| !(0.1..=20.0).contains(clock)) {
         return Err(format!("clock_ghz is {clock}; give it in GHz, such as 2.6"));
     }
-    set(&mut kind.memory, row.positive("memory_gib")?.map(Gib));
+    set(&mut kind.memory, memory(row)?);
     set(&mut kind.memory_gbs, figure("memory_gbs")?);
     set(&mut kind.core_score, figure("core_score")?);
     set(&mut kind.fabric, row.parsed("fabric")?);
@@ -164,17 +169,16 @@ fn override_figures(kind: &mut InstanceType, row: Row) -> RowResult<()> {
     for (column, market) in
         [("price_per_hour", Market::OnDemand), ("spot_price_per_hour", Market::Spot)]
     {
-        kind.prices.extend(row.number(column)?.map(|amount| Price {
+        kind.prices.extend(price(column)?.map(|per_hour| Price {
             region: region.clone(),
             market,
-            per_hour: DollarsPerHour(amount),
+            per_hour,
             date: row.text("date").map(|date| date.to_owned().into()),
             is_users: true,
         }));
     }
     for (column, term) in ["committed_1y", "committed_3y"].into_iter().zip(Term::ALL) {
-        let per_hour = row.number(column)?.map(DollarsPerHour);
-        kind.commitments.extend(per_hour.map(|per_hour| Commitment {
+        kind.commitments.extend(price(column)?.map(|per_hour| Commitment {
             region: region.clone(),
             term,
             per_hour,

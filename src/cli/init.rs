@@ -1,10 +1,10 @@
 use crate::budget::starter_plan;
-use crate::cli::common::values::dollars;
 use crate::cli::common::workspace::{JOB_FILE, JobArg, PLAN_FILE, StoreArg};
 use crate::cli::common::{output, prices};
 use crate::error::{Error, Result};
 use crate::job::{Job, starter_file};
 use crate::runs::Store;
+use crate::units::Dollars;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -72,9 +72,9 @@ fn write_new(path: &Path, text: &str, flag: &str) -> Result<()> {
 impl Args {
     /// Its campaign is of the job at hand if that is among the `timed`, and else an example.
     fn write_plan(&self, path: &Path, timed: &[String]) -> Result<()> {
-        if path.to_str().is_some_and(|name| dollars(name).is_ok()) {
+        if path.to_str().is_some_and(|name| name.parse::<Dollars>().is_ok()) {
             return Err(Error::bad_input(
-                "here --budget names a plan's file; a limit on one run is `budget` under [goal] in \
+                "here --budget names a plan's file; a limit on one run is `budget` in \
                  the job file, or `mpick recommend --budget DOLLARS`",
             ));
         }

@@ -4,7 +4,6 @@ use crate::cli::common::consent::YesArg;
 use crate::cli::common::output::{self, Format, count};
 use crate::cli::common::question::{Question, QuestionArgs, hide_if_offline};
 use crate::cli::common::run_records::print_runs;
-use crate::cli::common::values::dollars;
 use crate::cli::common::{outcomes, shortfall, why};
 use crate::cli::plan::{self, ProbingArgs};
 use crate::error::{Error, Result};
@@ -24,7 +23,7 @@ const MOST_LATER_PROBES: usize = 12;
 )]
 pub struct Args {
     /// The most to spend [default: the worst case of the plan that is shown]
-    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    #[arg(long, value_name = "DOLLARS")]
     max_spend: Option<Dollars>,
     /// Show the next probes, and run nothing; `mpick plan` has them as JSON or CSV too
     #[arg(long, conflicts_with = "format")]

@@ -6,7 +6,6 @@ use crate::cli::common::pick::LimitArg;
 use crate::cli::common::placing::{PlaceArg, place};
 use crate::cli::common::question::{Question, QuestionArgs, hide_if_offline};
 use crate::cli::common::run_records::print_runs;
-use crate::cli::common::values::dollars;
 use crate::cli::common::why;
 use crate::error::{Error, Result};
 use crate::job::BackendName;
@@ -35,7 +34,7 @@ pub struct Args {
     #[arg(long)]
     profile: bool,
     /// The most to spend [default: the worst case that is shown]
-    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    #[arg(long, value_name = "DOLLARS")]
     max_spend: Option<Dollars>,
     #[command(flatten)]
     placing: PlaceArg,

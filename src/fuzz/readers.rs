@@ -8,11 +8,11 @@ use crate::model::Model;
 use crate::profile::{Profile, Record, World};
 use crate::runs::import::{Importer, Source};
 use crate::runs::{self, CsvOptions, Run, Status, Trace};
-use crate::sheet::{DecimalMark, Sheet};
+use crate::sheet::Sheet;
 use crate::tune::overlap::{Context, Language, STACK_BYTES, analyse};
 use crate::tune::vms::read::{hosts, requests, running};
 use crate::tune::{ranks, vms};
-use crate::units::{Dollars, Gib, Seconds};
+use crate::units::{DecimalMark, Dollars, Gib, Seconds};
 use std::path::Path;
 
 /// What the store and the model rely on.

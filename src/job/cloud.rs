@@ -4,7 +4,7 @@
 
 use crate::catalog::Arch;
 use crate::toml_file::{Filled, Many, One, UpTo, many, one};
-use crate::units::{Gib, Seconds};
+use crate::units::{Gib, Seconds, TimeOrZero};
 use crate::worded::worded;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -146,7 +146,7 @@ pub(super) struct SpotTable {
     restart: Option<One<Filled>>,
     checkpoint: Option<One<Filled>>,
     checkpoint_every: Option<One<Seconds>>,
-    checkpoint_takes: Option<One<Seconds>>,
+    checkpoint_takes: Option<One<TimeOrZero>>,
     restarts: Option<One<u8>>,
 }
 
@@ -180,11 +180,11 @@ impl SpotTable {
         let defaults = Spot::default();
         let restart = match (one(self.restart), one(self.checkpoint), one(self.checkpoint_every)) {
             (None, None, None) => None,
-            (Some(command), Some(checkpoint), Some(every)) if every.0 > 0.0 => Some(Restart {
+            (Some(command), Some(checkpoint), Some(every)) => Some(Restart {
                 command: command.0,
                 checkpoint: checkpoint.0,
                 every,
-                takes: one(self.checkpoint_takes).unwrap_or(Restart::USUALLY_TAKES),
+                takes: one(self.checkpoint_takes).map_or(Restart::USUALLY_TAKES, |own| own.0),
             }),
             _ => {
                 return Err(

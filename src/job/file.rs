@@ -6,7 +6,7 @@ use crate::configuration::MOST_RANKS;
 use crate::error::{Error, Result};
 use crate::text_file;
 use crate::toml_file::{Filled, Many, One, Source, UpTo, many, one};
-use crate::units::{Cores, Dollars, DollarsPerHour, Gib, Seconds};
+use crate::units::{Cores, Dollars, DollarsPerHour, Gib, Seconds, TimeOrZero};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -39,7 +39,7 @@ struct JobFile {
     objective: Option<One<super::Objective>>,
     deadline: Option<One<Seconds>>,
     budget: Option<One<Dollars>>,
-    wait: Option<One<Seconds>>,
+    wait: Option<One<TimeOrZero>>,
     planned_runs: Option<One<NonZeroU32>>,
     #[serde(rename = "gpus", alias = "gpu")]
     _gpus: Option<One<NoGpus>>,
@@ -290,7 +290,7 @@ impl Job {
                 objective: one(file.objective).unwrap_or(defaults.objective),
                 deadline: one(file.deadline),
                 budget: one(file.budget),
-                wait: one(file.wait).unwrap_or(defaults.wait),
+                wait: one(file.wait).map_or(defaults.wait, |wait| wait.0),
                 planned_runs: one(file.planned_runs).map_or(defaults.planned_runs, NonZeroU32::get),
             },
             search: file.search.resolve(path.parent().unwrap_or(Path::new(""))),

@@ -9,6 +9,7 @@ use crate::figures::count;
 use crate::job::{Factors, Job};
 use crate::profile::{Digest, NOISY_HOST};
 use crate::sheet::{Column, Row, RowResult, Sheet, squeeze};
+use crate::units::{Gib, Seconds};
 use std::path::Path;
 
 const TIME_ALIASES: &[&str] = &[
@@ -117,6 +118,11 @@ fn status(row: Row) -> RowResult<Option<Status>> {
 
 /// One figure of a profile. A fraction may be a percentage.
 fn figure(row: Row, name: &str) -> RowResult<Option<f64>> {
+    if name.ends_with("_gib") {
+        return Ok(row.memory(name, Some(Gib(1.0)))?.map(|size| size.0));
+    } else if name.ends_with("_seconds") {
+        return Ok(row.time(name, Some(Seconds(1.0)))?.map(|time| time.0));
+    }
     let Some(cell) = row.text(name).filter(|_| Digest::is_fraction(name)) else {
         return row.number(name);
     };
@@ -264,7 +270,6 @@ pub fn parse_csv(text: &str, catalog: &Catalog, options: &CsvOptions) -> Result<
 mod tests {
     use super::*;
     use crate::configuration::Configuration;
-    use crate::units::Seconds;
 
     fn read_with(text: &str, options: &CsvOptions) -> Result<Run> {
         Ok(parse_csv(text, &Catalog::built_in(), options)?.remove(0))

@@ -80,12 +80,7 @@ impl TimeColumn {
                 format!("{cause}; write all three fields, or import with --clock hours|minutes")
             });
         }
-        let number = cell.trim_end_matches(char::is_alphabetic);
-        match Seconds::of_unit(&cell[number.len()..]) {
-            Some(_) if number.contains(char::is_alphabetic) => cell.parse(),
-            Some(unit) => Ok(unit * row.number_in(number, "the time")?),
-            None => Ok(self.unit * row.number_in(cell, "the time")?),
-        }
+        Ok(row.time("seconds", Some(self.unit))?.unwrap_or_default())
     }
 
     pub fn seconds(&self, row: Row, status: Status) -> RowResult<Option<Seconds>> {

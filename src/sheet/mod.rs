@@ -1,15 +1,14 @@
 //! Tables as people save them: any usual separator, titles above the header, blank and total rows.
 
 mod header;
-mod number;
 mod records;
 
 pub use header::{Column, squeeze, words};
-pub(crate) use number::DecimalMark;
 
 use crate::error::{Error, Result, shortened};
 use crate::figures::grouped;
 use crate::text_file;
+use crate::units::{DecimalMark, Dollars, Gib, Seconds};
 use header::{Header, Heading, MOST_TITLE_ROWS, find_header};
 use records::{Record, Records, SEPARATORS};
 use std::path::{Path, PathBuf};
@@ -259,6 +258,28 @@ impl<'a> Row<'a> {
             Ok(_) => Err(format!("{column} `{text}` is negative; leave an unknown value empty")),
             Err(cause) => Err(format!("{column} {cause}")),
         }
+    }
+
+    fn quantity<T>(
+        self,
+        column: &str,
+        read: impl FnOnce(DecimalMark, &str) -> RowResult<T>,
+    ) -> RowResult<Option<T>> {
+        let value = self.text(column).map(|cell| read(self.sheet.mark, cell));
+        value.transpose().map_err(|cause| format!("{column} {cause}"))
+    }
+
+    pub fn dollars(self, column: &str) -> RowResult<Option<Dollars>> {
+        self.quantity(column, DecimalMark::dollars)
+    }
+
+    /// `bare` is what a number with no unit counts, if the heading says.
+    pub fn time(self, column: &str, bare: Option<Seconds>) -> RowResult<Option<Seconds>> {
+        self.quantity(column, |mark, cell| mark.time(cell, bare))
+    }
+
+    pub fn memory(self, column: &str, bare: Option<Gib>) -> RowResult<Option<Gib>> {
+        self.quantity(column, |mark, cell| mark.memory(cell, bare))
     }
 
     pub fn positive(self, column: &str) -> RowResult<Option<f64>> {

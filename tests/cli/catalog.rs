@@ -27,7 +27,7 @@ fn a_bad_catalog_row_is_named() {
     for (rows, message) in [
         ("a,8,4,16,1", "line 2: 8 cores are more than its 4 vCPUs"),
         ("a,8,8,16,-1", "line 2: price_per_hour `-1` is negative"),
-        ("a,8,8,16,free", "line 2: price_per_hour `free` is not a number"),
+        ("a,8,8,16,free", "line 2: price_per_hour `free` is not a sum of US dollars"),
         ("a,8,8,16,1\nA,8,8,16,2", "line 3: `A` has other figures on line 2"),
     ] {
         sandbox.write(

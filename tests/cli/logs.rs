@@ -250,7 +250,11 @@ fn two_logs_of_one_time_are_two_runs_and_a_copy_is_none() {
 fn a_sheet_that_mentions_a_program_is_not_its_log() {
     let sandbox = Sandbox::empty();
     sandbox.write("runs.csv", "instance_type,nodes,seconds,note\nc5.large,1,x,GROMACS mdrun\n");
-    sandbox.refuses(&format!("import runs.csv {HPC6A} --nodes 1"), 2, "line 2: the time `x`");
+    sandbox.refuses(
+        &format!("import runs.csv {HPC6A} --nodes 1"),
+        2,
+        "line 2: seconds `x` is not a number",
+    );
 }
 
 #[test]

@@ -37,6 +37,7 @@ mod report_profiles;
 mod report_subjects;
 mod sandbox;
 mod short_probes;
+mod spellings;
 mod store;
 mod submit;
 mod terminal;

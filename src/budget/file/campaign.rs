@@ -2,12 +2,12 @@
 
 use super::{Quota, Reader, When, rate, size, text};
 use crate::budget::plan::{Buying, Campaign, MOST_RUNS};
-use crate::budget::values::{Count, Money, Months, Rate, Size};
+use crate::budget::values::{Count, Months, Rate};
 use crate::configuration::MOST_NODES;
 use crate::error::Result;
 use crate::job::Objective;
 use crate::toml_file::{Filled, Many, One, many, one};
-use crate::units::Seconds;
+use crate::units::{Dollars, Gib, Seconds};
 use serde::Deserialize;
 use std::path::PathBuf;
 use toml::Spanned;
@@ -40,11 +40,11 @@ pub(super) struct CampaignTable {
     probes: Option<One<Count<0, 10_000>>>,
     probe_share: Option<One<Rate>>,
     #[serde(alias = "license_per_core_hour")]
-    licence_per_core_hour: Option<One<Money>>,
+    licence_per_core_hour: Option<One<Dollars>>,
     checkpoint_every: Option<One<Seconds>>,
     spot_risk: Option<One<Rate>>,
-    output: Option<One<Size>>,
-    egress: Option<One<Size>>,
+    output: Option<One<Gib>>,
+    egress: Option<One<Gib>>,
     keep: Option<One<Months>>,
 }
 
@@ -122,7 +122,7 @@ impl Reader<'_> {
             reruns: rate(own.reruns).or(reruns),
             probes: one(own.probes).map(|probes| probes.0),
             probe_share,
-            licence_per_core_hour: one(own.licence_per_core_hour).map(|fee| fee.0),
+            licence_per_core_hour: one(own.licence_per_core_hour),
             checkpoint_every: one(own.checkpoint_every),
             spot_risk,
             output: size(own.output),

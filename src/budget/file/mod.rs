@@ -6,10 +6,10 @@ use super::calendar::{MONTHS_A_YEAR, Period};
 use super::plan::{
     Campaign, Category, Cost, Data, HeadNode, MOST_RUNS, Overhead, Payer, Payment, Plan, Uptime,
 };
-use super::values::{Change, Count, Days, Money, Months, Rate, Size};
+use super::values::{Change, Count, Days, Months, Rate};
 use crate::error::{Error, Result, did_you_mean};
 use crate::toml_file::{Filled, Many, One, Source, UpTo, many, one};
-use crate::units::Gib;
+use crate::units::{Dollars, Gib};
 use crate::worded::{alike, worded};
 use campaign::CampaignTable;
 use serde::Deserialize;
@@ -38,7 +38,7 @@ struct PlanFile {
     start: One<Days>,
     years: Option<One<Count<1, MOST_YEARS>>>,
     end: When,
-    funds: Option<One<Money>>,
+    funds: Option<One<Dollars>>,
     contingency: Option<One<Rate>>,
     reruns: Option<One<Rate>>,
     price_change: Option<One<Change>>,
@@ -49,8 +49,8 @@ struct PlanFile {
     region: Option<One<Filled>>,
     price_factor: Option<One<UpTo<10>>>,
     catalog: Option<Many<PathBuf>>,
-    storage_per_gb_month: Option<One<Money>>,
-    egress_per_gb: Option<One<Money>>,
+    storage_per_gb_month: Option<One<Dollars>>,
+    egress_per_gb: Option<One<Dollars>>,
     head_node: Option<HeadNodeTable>,
     #[serde(default, alias = "campaigns")]
     campaign: Vec<Spanned<CampaignTable>>,
@@ -74,8 +74,8 @@ struct HeadNodeTable {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct DataTable {
-    size: Option<One<Size>>,
-    egress: Option<One<Size>>,
+    size: Option<One<Gib>>,
+    egress: Option<One<Gib>>,
     from: When,
     keep: Option<One<Months>>,
 }
@@ -84,7 +84,7 @@ struct DataTable {
 #[serde(deny_unknown_fields)]
 struct CostTable {
     name: One<Filled>,
-    amount: One<Money>,
+    amount: One<Dollars>,
     category: Option<One<Category>>,
     every: Option<One<Interval>>,
     from: When,
@@ -95,7 +95,7 @@ struct CostTable {
 #[serde(deny_unknown_fields)]
 struct SpentTable {
     date: Spanned<One<Days>>,
-    amount: Option<One<Money>>,
+    amount: Option<One<Dollars>>,
     category: Option<One<Category>>,
     campaign: Option<One<Filled>>,
     runs: Option<One<Count<0, MOST_RUNS>>>,
@@ -111,8 +111,8 @@ fn rate(value: Option<One<Rate>>) -> Option<f64> {
     one(value).map(|rate| rate.0)
 }
 
-fn size(value: Option<One<Size>>) -> Gib {
-    one(value).map_or(Gib(0.0), |size| size.0)
+fn size(value: Option<One<Gib>>) -> Gib {
+    one(value).unwrap_or_default()
 }
 
 /// What a table needs to know of the file around it.
@@ -160,7 +160,7 @@ impl Reader<'_> {
 
     /// One for each time that it is paid.
     fn costs(&self, own: CostTable) -> Result<Vec<Cost>> {
-        let (whole, amount) = (self.period(&own.from, &own.by)?, own.amount.0.0);
+        let (whole, amount) = (self.period(&own.from, &own.by)?, own.amount.0);
         let on_first_day = |period: Period| (Period::day(period.first), amount);
         let payments = match one(own.every) {
             Some(Interval::Month) => vec![(whole, amount * whole.months())],
@@ -204,7 +204,7 @@ impl Reader<'_> {
         Ok(Payment {
             date: self.days(&own.date)?.first,
             category: category.unwrap_or(usual),
-            amount: one(own.amount).map(|amount| amount.0),
+            amount: one(own.amount),
             payer,
             runs: if is_for_probes { 0 } else { runs },
             probes: if is_for_probes { runs } else { 0 },
@@ -263,20 +263,20 @@ impl Plan {
         let spent = file.spent.into_iter().map(|own| reader.payment(own, &campaigns));
         let sizes = campaigns.iter().map(|own| [own.output, own.egress]);
         let sizes: Vec<_> = sizes.chain(data.iter().map(|own| [own.size, own.egress])).collect();
-        let price = |stated: Option<One<Money>>, which: usize, key: &str| match one(stated) {
+        let price = |stated: Option<One<Dollars>>, which: usize, key: &str| match one(stated) {
             None if sizes.iter().any(|sizes| sizes[which].0 > 0.0) => Err(Error::in_file(
                 path,
                 format!(
                     "the plan has data with no price; set `{key}` at the top, to 0 if it is free"
                 ),
             )),
-            stated => Ok(stated.map(|price| price.0).unwrap_or_default()),
+            stated => Ok(stated.unwrap_or_default()),
         };
         Ok(Self {
             title: text(file.title),
             period: reader.period,
             months: reader.period.months(),
-            funds: one(file.funds).map(|funds| funds.0),
+            funds: one(file.funds),
             contingency: rate(file.contingency).unwrap_or(0.0),
             price_change: one(file.price_change).map_or(0.0, |change| change.0),
             overhead: Overhead {

@@ -8,7 +8,7 @@ fn a_wrong_plan_is_refused_with_its_line_and_the_remedy() {
             "overhead = 55.5".to_owned(),
             "line 3: `55.5` could be a share or a percentage; write \"55.5%\"",
         ),
-        ("funds = '€50,000'".to_owned(), "line 3: `€50,000` is not a number; give US dollars"),
+        ("funds = '€50,000'".to_owned(), "line 3: `€50,000` is not a sum of US dollars"),
         ("\ncontingancy = 0.1".to_owned(), "line 4: unknown field `contingancy`"),
         ("end = 2031-01-01".to_owned(), "line 3: give `years` or `end`, not both"),
         ("[overhead_on]\ncloud = 0".to_owned(), "line 4: category `cloud` is not one of compute"),

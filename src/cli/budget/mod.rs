@@ -1,12 +1,13 @@
 mod inputs;
 mod text;
 
-use crate::budget::{Budget, Days, Figures, Forecast, Money, Plan, add_up};
+use crate::budget::{Budget, Days, Figures, Forecast, Plan, add_up};
 use crate::cli::common::output::{self, Format, FormatArg};
 use crate::cli::common::workspace::{CatalogArg, PLAN_FILE, StoreArg};
 use crate::error::{Error, Result};
 use crate::figures::grouped;
 use crate::text_file;
+use crate::units::Dollars;
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 
@@ -34,7 +35,7 @@ pub struct Args {
 pub struct BudgetArgs {
     /// Ask how many runs this sum buys, overhead included [default: the plan's funds]
     #[arg(long, value_name = "DOLLARS")]
-    pub funds: Option<Money>,
+    pub funds: Option<Dollars>,
     /// The vCPUs that the campaigns share [default: the plan's quota]
     #[arg(long, value_name = "VCPUS", value_parser = clap::value_parser!(u32).range(1..))]
     pub quota: Option<u32>,
@@ -61,7 +62,7 @@ impl BudgetArgs {
             false => error.followed_by("`mpick init --budget` writes a plan to start from"),
         })?;
         let mut plan = Plan::parse(&text, path)?;
-        plan.funds = self.funds.map(|funds| funds.0).or(plan.funds);
+        plan.funds = self.funds.or(plan.funds);
         plan.quota = self.quota.or(plan.quota);
         if plan.campaigns.is_empty()
             && plan.costs.is_empty()

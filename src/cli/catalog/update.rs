@@ -3,7 +3,6 @@ use crate::catalog::update::{
     self, Changes, FeedHosts, FlavourTerms, ListChanges, PriceChange, Request, Watcher,
 };
 use crate::cli::common::output::{self, Format, FormatArg, count, labelled};
-use crate::cli::common::values::dollars;
 use crate::cli::common::{prices, workspace};
 use crate::error::{Error, Result};
 use crate::job::Job;
@@ -49,10 +48,10 @@ pub struct Args {
     #[arg(long, value_name = "YYYY-MM-DD", requires = "feeds")]
     date: Option<Date>,
     /// What a vCPU of an OpenStack flavour costs you for an hour; 0 is a price
-    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    #[arg(long, value_name = "DOLLARS")]
     price_per_vcpu: Option<Dollars>,
     /// What a GiB of its memory adds
-    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    #[arg(long, value_name = "DOLLARS")]
     price_per_gib: Option<Dollars>,
     /// vCPUs to a physical core, in flavours that do not say [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=8))]

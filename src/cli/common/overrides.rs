@@ -1,6 +1,5 @@
 //! The flags that override a job's goal and search.
 
-use super::values::dollars;
 use crate::catalog::{Arch, Catalog, Market};
 use crate::job::{Counts, Job, Objective};
 use crate::units::{Dollars, Seconds};
@@ -16,7 +15,7 @@ pub struct GoalArgs {
     #[arg(long, value_name = "TIME")]
     deadline: Option<Seconds>,
     /// The most that one run may cost
-    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    #[arg(long, value_name = "DOLLARS")]
     budget: Option<Dollars>,
     /// How often the job will run; probing has to pay for itself over these [default: 100]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

@@ -1,7 +1,6 @@
 mod answer;
 mod text;
 
-use crate::budget::Money;
 use crate::catalog::Catalog;
 use crate::cli::common::output::{self, FormatArg, count};
 use crate::cli::common::values::time_or_zero;
@@ -13,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::job::{Job, Search};
 use crate::runs::{Run, Store, Trace};
 use crate::space::Scope;
-use crate::units::{Cores, Dollars, DollarsPerHour, Seconds};
+use crate::units::{Cores, DecimalMark, Dollars, DollarsPerHour, Seconds};
 use answer::Comparison;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -82,24 +81,24 @@ struct StartArgs {
 struct OwningArgs {
     /// The price of one node, with its share of the network and storage
     #[arg(long, value_name = "DOLLARS", requires_all = ["life", "running_cost"])]
-    purchase: Option<Money>,
+    purchase: Option<Dollars>,
     /// How many years a node serves
     #[arg(long, value_name = "YEARS", value_parser = years, requires = "purchase")]
     life: Option<f64>,
     /// What a node costs a year, used or not: space, staff, support and idle power
     #[arg(long, value_name = "DOLLARS", requires = "purchase")]
-    running_cost: Option<Money>,
+    running_cost: Option<Dollars>,
     /// What a node costs on top of that for each hour that it is busy [default: 0]
     #[arg(long, value_name = "DOLLARS", requires = "purchase")]
-    busy_cost: Option<Money>,
+    busy_cost: Option<Dollars>,
     /// Where the second is rented [default: us-east-2, eastus, us-central1]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "purchase")]
     region: Vec<String>,
 }
 
 fn years(text: &str) -> std::result::Result<f64, &'static str> {
-    let number = ["years", "year", "y"].iter().find_map(|unit| text.strip_suffix(unit));
-    let years = number.unwrap_or(text).trim().parse().ok();
+    let years = DecimalMark::Point.time(text, Some(Seconds::YEAR)).ok();
+    let years = years.map(|time| time.0 / Seconds::YEAR.0);
     years.filter(|years| (0.1..=30.0).contains(years)).ok_or("give 0.1 to 30 years, such as 5")
 }
 
@@ -124,10 +123,10 @@ impl StartArgs {
 impl OwningArgs {
     fn terms(&self) -> Option<Owning> {
         Some(Owning {
-            purchase: self.purchase?.0,
+            purchase: self.purchase?,
             life_years: self.life?,
-            yearly: self.running_cost?.0,
-            busy: DollarsPerHour(self.busy_cost.map_or(0.0, |cost| cost.0.0)),
+            yearly: self.running_cost?,
+            busy: DollarsPerHour(self.busy_cost.unwrap_or_default().0),
         })
     }
 }

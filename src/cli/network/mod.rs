@@ -5,7 +5,6 @@ use crate::catalog::{Catalog, InstanceType, NetworkOf, Networks};
 use crate::cli::common::cloud::{self, CloudArgs};
 use crate::cli::common::consent::YesArg;
 use crate::cli::common::output::{self, FormatArg};
-use crate::cli::common::values::dollars;
 use crate::cli::common::workspace::{self, CatalogArg, JobArg, StoreArg};
 use crate::error::{Error, Result};
 use crate::job::{BackendName, Job};
@@ -31,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", default_value = "5m")]
     timeout: Seconds,
     /// The most to spend [default: the worst case that is shown]
-    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    #[arg(long, value_name = "DOLLARS")]
     max_spend: Option<Dollars>,
     /// Start it and return; `mpick status` collects it
     #[arg(long)]

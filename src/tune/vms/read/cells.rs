@@ -99,24 +99,20 @@ impl Memory {
     }
 
     pub fn mib(&self, row: Row) -> RowResult<Option<f64>> {
-        let units = self.columns.iter().zip([Some(1024.0), Some(1.0), None]);
+        let units = self.columns.iter().zip([Some(Gib(1.0)), Some(Gib(1.0 / 1024.0)), None]);
         let mut filled =
             units.filter_map(|((column, _), unit)| Some((*column, row.text(column)?, unit)));
         let Some((column, cell, unit)) = filled.next() else { return Ok(None) };
         if let Some((other, ..)) = filled.next() {
             return Err(format!("it has both {column} and {other}; leave one empty"));
         }
-        let number = cell.trim_end_matches(char::is_alphabetic);
-        let unit = match &cell[number.len()..] {
-            "" => unit.ok_or_else(|| {
-                format!("{column} `{cell}` has no unit; write {cell}GiB or {cell}MiB, or call the column {column}_gib")
-            })?,
-            own => {
-                let malformed = |_| format!("{column} `{cell}` is not an amount of memory, such as 8GiB");
-                format!("1{own}").parse::<Gib>().map_err(malformed)?.0 * 1024.0
-            }
-        };
-        match row.number_in(number, column)? * unit {
+        let size = row.memory(column, unit).map_err(|cause| match (unit, row.number(column)) {
+            (None, Ok(_)) => format!(
+                "{column} `{cell}` has no unit; write {cell}GiB or {cell}MiB, or call the column {column}_gib"
+            ),
+            _ => cause,
+        })?;
+        match size.unwrap_or_default().0 * 1024.0 {
             mib @ ..=MOST_MIB => Ok(Some(mib)),
             _ => Err(format!("{column} `{cell}` is over the limit of 1 PiB; check its unit")),
         }
@@ -152,15 +148,7 @@ pub fn remaining(sheet: &Sheet, row: Row) -> RowResult<Option<Seconds>> {
     }
     let words = sheet::words(sheet.heading("remaining").unwrap_or_default());
     let of_heading = words.last().and_then(|word| Seconds::of_unit(word));
-    let number = cell.trim_end_matches(char::is_alphabetic);
-    let unit = if number == cell { of_heading } else { Seconds::of_unit(&cell[number.len()..]) };
-    let time = match (unit, row.number_in(number, "remaining")) {
-        (Some(unit), Ok(number)) => unit * number,
-        (Some(_), Err(cause)) if !number.contains(|c: char| c == ':' || c.is_alphabetic()) => {
-            return Err(cause);
-        }
-        _ => cell.parse().map_err(|cause| format!("remaining {cause}"))?,
-    };
+    let time = row.time("remaining", of_heading)?.unwrap_or_default();
     if time > LONGEST {
         return Err(format!(
             "remaining `{cell}` is over 30 years; leave it empty if there is no end"
