@@ -7,6 +7,15 @@ use crate::runs::Run;
 use crate::units::DollarsPerHour;
 
 impl Campaign {
+    /// Whether the two ask the same of one job's timings, and so can share a ranking.
+    pub fn ranks_like(&self, other: &Self) -> bool {
+        let Self { line, runs, period, quota, probes, output, egress, keep, .. } = *self;
+        let name = self.name.clone();
+        let other =
+            Self { line, name, runs, period, quota, probes, output, egress, keep, ..other.clone() };
+        self.times.is_empty() && *self == other
+    }
+
     pub fn adjust(&self, plan: &Plan, job: &mut Job) {
         let search = &mut job.search;
         if let Some(region) = &self.region {

@@ -115,7 +115,7 @@ pub struct HeadNode {
     pub uptime: Uptime,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Campaign {
     pub line: usize,
     pub name: String,

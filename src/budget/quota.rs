@@ -107,14 +107,14 @@ impl Room {
         if pick.basis.is_some() && schedule.on_time && is_free {
             return pick;
         }
-        self.best(&workload.layouts, workload.objective)
+        self.best(&*workload.layouts, workload.objective)
     }
 
     /// The chosen layout, the best of its type at each other node count, and the pick for one run.
     pub fn rivals(&self, workload: &Workload, chosen: &Layout) -> Vec<Cluster> {
         let mut sizes = BTreeMap::<u32, Vec<&Layout>>::new();
         let own = &chosen.configuration;
-        for layout in &workload.layouts {
+        for layout in &*workload.layouts {
             let other = &layout.configuration;
             if other.instance_type == own.instance_type && other.nodes != own.nodes {
                 sizes.entry(other.nodes).or_default().push(layout);

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::job::{Job, Objective};
 use crate::space::{Space, no_price};
 use crate::units::Seconds;
+use std::rc::Rc;
 
 /// Keeps the reruns of a job that mostly fails a number.
 const MOST_FAILURE_CHANCE: f64 = 0.9;
@@ -22,7 +23,7 @@ pub struct Workload {
     /// Campaigns of one name share the error in their times.
     pub name: String,
     /// Best first for a single run; never empty.
-    pub layouts: Vec<Layout>,
+    pub layouts: Rc<[Layout]>,
     pub objective: Objective,
     /// The probes that are still worth their price.
     pub probes_wanted: u32,
@@ -32,7 +33,7 @@ pub struct Workload {
 impl Workload {
     fn of(job: &Job, name: String, layouts: Vec<Layout>) -> Self {
         let (objective, probe_share) = (job.goal.objective, job.probing.share);
-        Self { name, layouts, objective, probes_wanted: 0, probe_share }
+        Self { name, layouts: layouts.into(), objective, probes_wanted: 0, probe_share }
     }
 
     /// From the times that the plan states. `job` is absent if the campaign names no job file.
@@ -78,12 +79,14 @@ impl Workload {
         Ok(Self::of(&job, campaign.workload.clone().unwrap_or(job.name.clone()), layouts))
     }
 
-    /// From the job's timings. The campaign has adjusted `job`.
+    /// From the job's timings. The campaign has adjusted `job`. Only a job's first campaign pays for
+    /// the probes that it still wants.
     pub fn learned(
         campaign: &Campaign,
         job: &Job,
         space: &Space,
         advisor: &Advisor,
+        is_first: bool,
     ) -> Result<Self> {
         if !advisor.has_timings() {
             return Err(Error::nothing_fits(
@@ -116,7 +119,7 @@ impl Workload {
                 None,
             ));
         }
-        let next = campaign.probes.is_none().then(|| advisor.plan_after(&ranking));
+        let next = (is_first && campaign.probes.is_none()).then(|| advisor.plan_after(&ranking));
         let wanted =
             next.filter(|next| next.is_worth_probing()).map_or(0, |next| next.probes.len());
         Ok(Self { probes_wanted: wanted as u32, ..Self::of(job, job.name.clone(), layouts) })

@@ -200,3 +200,28 @@ fn the_terminal_and_the_page_word_several_campaigns_alike() {
         assert!(text.contains(phrase) && page.contains(phrase), "{phrase}");
     }
 }
+
+#[test]
+fn campaigns_share_a_ranking_only_where_they_ask_the_same() {
+    let sandbox = Sandbox::with_job("");
+    sandbox.write("runs.csv", &crate::sandbox::usual_runs());
+    let campaigns = |asks: &[&str]| {
+        let campaign = |(i, asks)| {
+            format!(
+                "[[campaign]]\nname = 'c{i}'\njob = 'mpick.toml'\ntimings = 'runs.csv'\n{asks}\n"
+            )
+        };
+        let campaigns: String = asks.iter().enumerate().map(campaign).collect();
+        sandbox.write("budget.toml", &format!("start = 2030-01-01\nyears = 1\n{campaigns}"));
+        let forecasts = sandbox.list("budget", "campaigns");
+        forecasts
+            .iter()
+            .map(|own| {
+                ["instance_type", "nodes", "cost_per_run", "days"].map(|field| own[field].clone())
+            })
+            .collect::<Vec<_>>()
+    };
+    let asks = ["runs = 5", "runs = 900\nquota = 64", "runs = 5\nobjective = 'time'"];
+    assert_eq!(campaigns(&asks), asks.map(|own| campaigns(&[own]).remove(0)));
+    assert_ne!(campaigns(&asks)[0], campaigns(&asks)[2]);
+}

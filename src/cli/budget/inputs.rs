@@ -9,7 +9,6 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::launch;
 use crate::runs::Store;
-use std::collections::BTreeSet;
 use std::path::Path;
 
 /// With the job and the catalog that price its runs.
@@ -17,6 +16,7 @@ fn workload(
     args: &BudgetArgs,
     plan: &Plan,
     campaign: &Campaign,
+    earlier: &[Workload],
 ) -> Result<(Workload, Job, Catalog)> {
     let catalogs = args.catalog.over(&plan.catalogs);
     let Some(path) = campaign.job.as_ref().filter(|_| campaign.times.is_empty()) else {
@@ -36,7 +36,8 @@ fn workload(
         let space = question.space()?;
         let advisor = shortfall::require_advisor(&question, &space)?;
         warnings::warn_of_runs(&question, &advisor);
-        Workload::learned(campaign, &question.job, &space, &advisor)?
+        let is_first = earlier.iter().all(|own| own.name != question.job.name);
+        Workload::learned(campaign, &question.job, &space, &advisor, is_first)?
     };
     Ok((workload, question.job, question.catalog))
 }
@@ -51,11 +52,17 @@ pub fn gather(args: &BudgetArgs, plan: &Plan, path: &Path) -> Result<Inputs> {
     });
     let head = head.transpose()?;
     let store = Store::open_existing(&args.store.path()?)?;
-    let (mut workloads, mut stored, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let (mut workloads, mut stored) = (Vec::<Workload>::new(), Vec::new());
     for campaign in &plan.campaigns {
-        let (own, job, catalog) = workload(args, plan, campaign)
+        let mut earlier = plan.campaigns.iter().zip(&workloads);
+        if let Some((_, own)) = earlier.find(|(other, _)| campaign.ranks_like(other)) {
+            workloads.push(own.clone());
+            continue;
+        }
+        let (own, job, catalog) = workload(args, plan, campaign, &workloads)
             .map_err(|error| at(campaign.line, &format!("campaign `{}`", campaign.name), error))?;
-        if let Some(store) = store.as_ref().filter(|_| seen.insert(own.name.clone())) {
+        let is_first = workloads.iter().all(|other| other.name != own.name);
+        if let Some(store) = store.as_ref().filter(|_| is_first) {
             stored.extend(launch::payments(store, &own.name, &job, &catalog)?);
         }
         workloads.push(own);
