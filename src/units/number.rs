@@ -50,7 +50,8 @@ impl DecimalMark {
     pub fn of_sheet<'a>(cells: impl Iterator<Item = &'a str>, separator: u8) -> Self {
         let (mut points, mut commas, mut doubtful_commas) = (false, false, false);
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
-            let Readings { point, comma } = Readings::of(cell);
+            let digits = cell.trim_end_matches(|c: char| c.is_alphabetic() || c == '%');
+            let Readings { point, comma } = Readings::of(digits);
             points |= point.is_some() && comma.is_none();
             commas |= comma.is_some() && point.is_none();
             doubtful_commas |= point.is_some() && comma.is_some() && cell.contains(',');
@@ -121,6 +122,8 @@ mod tests {
         assert_eq!(mark(&["1,234", "12.5"], b',').number("1,234"), Ok(1234.0));
         assert_eq!(mark(&["1.234"], b',').number("1.234"), Ok(1.234));
         assert!(mark(&["1.234"], b';').number("1.234").unwrap_err().contains("could be"));
+        assert_eq!(mark(&["1,500 s", "2,5 s"], b',').number("1,500"), Ok(1.5));
+        assert!(mark(&["1,500 s"], b',').number("1,500").is_err());
         assert!(mark(&["1,234"], b',').number("1,234").is_err());
     }
 
