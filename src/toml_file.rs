@@ -26,6 +26,18 @@ impl Source<'_> {
         Error::in_file(self.path, format!("line {line}: {cause}\n    {}", quoted.trim()))
     }
 
+    /// At the first line that has the text and is no comment.
+    pub fn at_text(self, wanted: &str, cause: &str) -> Error {
+        let is_setting = |start: &usize| {
+            let before = self.text[..*start].rsplit('\n').next().unwrap_or_default();
+            !before.trim_start().starts_with('#') && !before.contains(" # ")
+        };
+        match self.text.match_indices(wanted).map(|(start, _)| start).find(is_setting) {
+            Some(start) => self.at(start, cause),
+            None => Error::in_file(self.path, format!("`{wanted}`: {cause}")),
+        }
+    }
+
     /// `starter` is the command that writes such a file.
     pub fn parse<T: DeserializeOwned>(self, starter: &str) -> Result<T, Error> {
         toml::from_str(self.text).map_err(|error| match error.span() {

@@ -176,7 +176,8 @@ impl CloudTable {
 }
 
 impl SpotTable {
-    pub(super) fn resolve(self) -> Result<Spot, &'static str> {
+    /// An error is a key to point at, and the cause.
+    pub(super) fn resolve(self) -> Result<Spot, (&'static str, &'static str)> {
         let defaults = Spot::default();
         let restart = match (one(self.restart), one(self.checkpoint), one(self.checkpoint_every)) {
             (None, None, None) => None,
@@ -186,15 +187,16 @@ impl SpotTable {
                 every,
                 takes: one(self.checkpoint_takes).map_or(Restart::USUALLY_TAKES, |own| own.0),
             }),
-            _ => {
-                return Err(
+            (command, ..) => {
+                return Err((
+                    if command.is_some() { "restart" } else { "checkpoint" },
                     "under [spot], restart, checkpoint and checkpoint_every go together; give all three",
-                );
+                ));
             }
         };
         let risk = one(self.risk).map_or(defaults.risk, |risk| risk.0);
         if risk == 1.0 {
-            return Err("under [spot], risk is a chance below 1; write 1% as 0.01");
+            return Err(("risk", "under [spot], risk is a chance below 1, such as 0.01 or \"1%\""));
         }
         let restarts = one(self.restarts).map_or(defaults.restarts, u32::from);
         Ok(Spot { risk, restart, restarts })

@@ -3,7 +3,7 @@
 use super::cloud::{CloudTable, SpotTable};
 use super::{Counts, Factors, Goal, Job, Licence, Needs, Probing, RankRule, Search};
 use crate::configuration::MOST_RANKS;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::text_file;
 use crate::toml_file::{Filled, Many, One, Source, UpTo, many, one};
 use crate::units::{Cores, Dollars, DollarsPerHour, Gib, Seconds, TimeOrZero};
@@ -249,7 +249,7 @@ impl Job {
             backend, setup, prepare, profile, mpi, timing, steps, ssh, slurm, pbs, ..
         } = file;
         let (cloud, spot) = (file.cloud.resolve(), file.spot.resolve());
-        let spot = spot.map_err(|cause| at(text.find("spot").unwrap_or(0), cause))?;
+        let spot = spot.map_err(|(key, cause)| source.at_text(key, cause))?;
         let execution = super::Execution {
             backend,
             setup,
@@ -265,14 +265,11 @@ impl Job {
             spot,
         };
         if let Some((value, cause)) = execution.fault(&command) {
-            return Err(text.find(&value).map_or_else(
-                || Error::in_file(path, format!("`{value}`: {cause}")),
-                |start| at(start, cause),
-            ));
+            return Err(source.at_text(&value, cause));
         }
         let ranks = file.ranks.resolve();
         if ranks.most.is_some_and(|most| most < ranks.least) {
-            return Err(Error::in_file(path, "under [ranks], min is over max; swap them"));
+            return Err(source.at_text("max", "under [ranks], min is over max; swap them"));
         }
         let mut factors = Factors::default();
         for (name, levels) in file.factors {
@@ -333,7 +330,10 @@ mod tests {
             ("[needs]\ngpus = 4", "line 4: mpick covers CPU instance types only"),
             ("[factors]\nnodes = [1, 2]", "line 4: the name `nodes` is taken"),
             ("[cloud]\nallow_from = '10.0.0.0/33'", "line 4: `10.0.0.0/33` is not an IPv4 address"),
-            ("[spot]\nrestart = './a -r'", "line 3: under [spot], restart, checkpoint and"),
+            ("[spot]\nrestart = './a -r'", "line 4: under [spot], restart, checkpoint and"),
+            ("# {steps} is a count\n[steps]\nfull = 9\nprobe = 3", "line 4: [steps] and a {steps}"),
+            ("[search]\nmarket = 'spot' # risk\n[spot]\nrisk = 1", "line 6: under [spot], risk"),
+            ("[ranks]\nmin = 8\nmax = 4", "line 5: under [ranks], min is over max"),
             ("[search]\nfill = [0.5, 2]", "line 4: `2` is not a number above 0, up to 1"),
         ] {
             let message = parse(rest).unwrap_err().to_string();
