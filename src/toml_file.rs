@@ -116,14 +116,17 @@ pub fn many<T>(value: Option<Many<T>>) -> Vec<T> {
     value.map(|many| many.0).unwrap_or_default()
 }
 
-/// A number above zero and at most `MOST`.
+/// A number above zero and at most `MOST`. A share or a factor may be a percentage.
 pub struct UpTo<const MOST: u64>(pub f64);
 
 impl<const MOST: u64> FromStr for UpTo<MOST> {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let number = text.parse().ok().filter(|number| *number > 0.0 && *number <= MOST as f64);
+        let percent = text.strip_suffix('%').filter(|_| MOST <= 10);
+        let (digits, whole) = percent.map_or((text, 1.0), |digits| (digits, 100.0));
+        let number = digits.trim().parse().ok().map(|number: f64| number / whole);
+        let number = number.filter(|number| *number > 0.0 && *number <= MOST as f64);
         number.map(Self).ok_or_else(|| format!("`{text}` is not a number above 0, up to {MOST}"))
     }
 }

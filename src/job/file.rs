@@ -313,10 +313,11 @@ mod tests {
     fn values_are_read_however_they_are_typed() {
         let job = parse(
             "objective = 'Cost'\nbudget = '$40'\n[search]\nnodes = [1, 2, '4-5']\n\
-             types = 'hpc*, c7a.*'\n[factors]\nthreads = [1, 2]\ncollective = [false, true]",
+             types = 'hpc*, c7a.*'\n[factors]\nthreads = [1, 2]\ncollective = [false, true]\n[spot]\nrisk = '5%'",
         )
         .unwrap();
         assert_eq!(job.goal.budget, Some(Dollars(40.0)));
+        assert_eq!(job.execution.spot.risk, 0.05);
         assert_eq!(job.search.nodes.unwrap().as_slice(), [1, 2, 4, 5]);
         assert_eq!(job.search.types, ["hpc*", "c7a.*"]);
         assert_eq!(job.factors.combinations().len(), 4);
