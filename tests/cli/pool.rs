@@ -252,6 +252,9 @@ fn a_plan_and_an_exported_pool_of_format_1_still_work() {
     let sandbox = Sandbox::empty();
     sandbox.write("pool.json", include_str!("../fixtures/pool-1.json"));
     assert!(sandbox.text("export pcluster --pool pool.json").contains("MinCount: 1"));
+    let newer = include_str!("../fixtures/pool-1.json").replace("\"format\": 1", "\"format\": 2");
+    sandbox.write("pool.json", &newer);
+    sandbox.refuses("export pcluster --pool pool.json", 2, "upgrade mpick");
     sandbox.write("node.json", include_str!("../fixtures/pool-node-1.json"));
     sandbox.install("aws", "#!/bin/sh\necho not signed in >&2\nexit 1\n");
     sandbox.install("scontrol", "#!/bin/sh\necho \"$*\" >>asked\necho pool-7\n");

@@ -11,8 +11,11 @@ use crate::pool::Plan;
 use crate::space::Space;
 use crate::text_file;
 use crate::units::Seconds;
+use crate::versioned;
 use std::path::{Path, PathBuf};
 
+const FORMAT: u32 = 1;
+const MOST_MIB: u64 = 64;
 /// A node also ends once Slurm has stopped wanting it. Google Cloud allows 120 days.
 const NODE_LIFETIME: Seconds = Seconds(110.0 * 86_400.0);
 
@@ -52,9 +55,9 @@ pub struct PoolExport<'a> {
 impl<'a> PoolExport<'a> {
     /// Of a job file, only `[cloud]` and the catalogs apply.
     pub fn new(path: &Path, question: &'a Question) -> Result<Self> {
-        let plan: Plan = serde_json::from_str(&text_file::read(path, 64)?).map_err(|cause| {
-            Error::in_file(path, format!("{cause}; give what `mpick pool --format json` prints"))
-        })?;
+        let foreign = |cause: &str| format!("{cause}; give what `mpick pool --format json` prints");
+        let plan: Plan = versioned::parse(&text_file::read(path, MOST_MIB)?, FORMAT)
+            .map_err(|fault| Error::in_file(path, fault.in_words("plan", foreign)))?;
         if plan.most_nodes() > MOST_NODES {
             return Err(Error::in_file(
                 path,
