@@ -278,3 +278,16 @@ fn no_time_is_interpolated_between_two_providers_families_of_one_name() {
     };
     assert_eq!([pairs("cloud"), pairs("rival")], [2, 1]);
 }
+
+#[test]
+fn a_factor_declared_after_the_import_keeps_its_levels_apart() {
+    let sandbox = Sandbox::with_job("");
+    let rows = "slow.c8m2,1,100,a\nslow.c8m2,1,300,b\nfast.c8m2,1,50,a\n";
+    sandbox.write("runs.csv", &format!("type,nodes,seconds,stripe\n{rows}"));
+    sandbox.text("import runs.csv");
+    sandbox.write_job(&format!("{}[factors]\nstripe = ['a', 'b']", crate::sandbox::JOB));
+    for source in ["", "--runs runs.csv"] {
+        let overall = &sandbox.json(&format!("compare slow* fast* {source}"))["overall"];
+        assert_eq!(overall["first_seconds"], 100.0, "{source}");
+    }
+}

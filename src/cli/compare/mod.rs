@@ -181,7 +181,11 @@ impl Args {
         if self.runs.is_empty()
             && let Some(store) = Store::open_existing(&self.store.path()?)?
         {
-            runs.extend(store.runs(None)?.into_iter().map(|own| own.run));
+            let levelled = |run: Run| match run.workload.as_ref() == Some(&job.name) {
+                true => run.with_levels_of(&job.factors),
+                false => run,
+            };
+            runs.extend(store.runs(None)?.into_iter().map(|own| levelled(own.run)));
         }
         if runs.is_empty() {
             return Err(Error::bad_input(
