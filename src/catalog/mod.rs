@@ -23,6 +23,7 @@ pub(crate) use user_file::TYPE_ALIASES;
 
 use crate::error::{Result, did_you_mean};
 use crate::sheet::Sheet;
+use crate::units::{Cores, Gib};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -98,27 +99,21 @@ impl Catalog {
     }
 
     /// Adds this machine as the type `local`, unless a user's file has described it.
-    pub fn add_this_machine(&mut self) -> Result<()> {
+    pub fn add_this_machine(&mut self) {
         if self.find(LOCAL).is_none() {
-            self.add_own(LOCAL, &this_machine::description())?;
+            self.add_own(this_machine::instance_type());
         }
-        Ok(())
     }
 
     /// With one core, as any node has.
-    pub fn add_unlisted(&mut self) -> Result<()> {
-        let row = format!("{UNLISTED},{UNLISTED},1,1");
-        self.add_own(UNLISTED, &format!("provider,instance_type,cores,memory_gib\n{row}\n"))
+    pub fn add_unlisted(&mut self) {
+        self.add_own(InstanceType::plain(UNLISTED, UNLISTED, Cores(1), Gib(1.0)));
     }
 
-    /// A type that mpick itself describes, as a catalog file would.
-    fn add_own(&mut self, name: &str, text: &str) -> Result<()> {
-        user_file::apply(&Sheet::parse(text, Path::new(name), &user_file::columns())?, self)?;
-        let added = self.places[name];
-        estimates::fill_in(&mut self.types[added..=added]);
-        // It is searched only for a job that asks for it or has run on it.
-        self.types[added].added = false;
-        Ok(())
+    /// Such a type is searched only for a job that asks for it or has run on it.
+    fn add_own(&mut self, mut kind: InstanceType) {
+        estimates::fill_in(std::slice::from_mut(&mut kind));
+        self.insert(kind);
     }
 
     pub fn limit_nodes(&mut self, name: &str, most: u32) {
@@ -171,7 +166,7 @@ impl Catalog {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::{Cores, DollarsPerHour, Gib, Vcpus};
+    use crate::units::{DollarsPerHour, Vcpus};
 
     fn price(catalog: &Catalog, name: &str, region: &str, market: Market) -> Option<f64> {
         Some(catalog.find(name)?.price(Some(region), market)?.per_hour.0)

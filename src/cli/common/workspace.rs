@@ -74,7 +74,7 @@ impl CatalogArg {
         let refreshed = refreshed_catalog().map(|path| Refreshed::read(&path)).transpose()?;
         let files: Vec<_> = of_job.chain(&self.catalog).collect();
         let mut catalog = Catalog::with_files(&refreshed.unwrap_or_default(), &files)?;
-        catalog.add_this_machine()?;
+        catalog.add_this_machine();
         if let Some(path) = measured_networks() {
             Networks::read(&path)?.lay_over(&mut catalog);
         }

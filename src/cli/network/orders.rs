@@ -54,7 +54,10 @@ impl WhereArgs {
         execution.backend = Some(backend);
         let mut name = || {
             let named = self.only_type(catalog)?.map(|kind| kind.name.clone());
-            named.map_or_else(|| catalog.add_unlisted().map(|()| UNLISTED.to_owned()), Ok)
+            Ok(named.unwrap_or_else(|| {
+                catalog.add_unlisted();
+                UNLISTED.to_owned()
+            }))
         };
         let is_unknown = execution.types_of(backend).is_empty();
         match backend {
