@@ -1,6 +1,6 @@
 //! What one campaign costs on one layout in one market, for any number of runs.
 
-use super::calendar::{MONTHS_A_YEAR, Period};
+use super::calendar::Period;
 use super::charge::{self, Charge, FAR, Timing};
 use super::head::Head;
 use super::layout::{Layout, Offer};
@@ -77,7 +77,7 @@ impl Commitment {
     /// For as many clusters as the runs keep busy, to the nearest, and at least one.
     fn new(of: &Undertaking, buying: Buying, busy: Seconds) -> Option<Self> {
         let (term, offer) = (buying.term()?.length(), of.layout.offer(buying)?);
-        let months = (term.0 / (Seconds::DAY.0 * 365.0)) * MONTHS_A_YEAR as f64;
+        let months = term.0 / Seconds::MONTH.0;
         let clusters = (busy.0 / of.campaign.period.length().0).round().max(1.0);
         let [owed, _] = offer.tariff.charges(term * clusters, Seconds(0.0));
         let charge = |part: Period| {

@@ -54,7 +54,7 @@ impl Term {
     pub const ALL: [Self; 2] = [Self::OneYear, Self::ThreeYears];
 
     pub fn length(self) -> Seconds {
-        Seconds::DAY * if self == Self::OneYear { 365.0 } else { 3.0 * 365.0 }
+        Seconds::YEAR * if self == Self::OneYear { 1.0 } else { 3.0 }
     }
 }
 

@@ -4,9 +4,7 @@ use super::mean_of_jobs;
 use super::pairing::Pair;
 use super::slowdown::Slowdown;
 use super::timings::Timing;
-use crate::units::{Dollars, DollarsPerHour};
-
-const HOURS_A_YEAR: f64 = 365.0 * 24.0;
+use crate::units::{Dollars, DollarsPerHour, Seconds};
 
 /// What one node costs its owner.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +31,7 @@ pub struct BreakEven {
 impl Owning {
     /// For each hour of its life.
     pub fn standing(&self) -> DollarsPerHour {
-        DollarsPerHour((self.purchase.0 / self.life_years + self.yearly.0) / HOURS_A_YEAR)
+        DollarsPerHour((self.purchase.0 / self.life_years + self.yearly.0) / Seconds::YEAR.hours())
     }
 
     /// Each job takes an equal share of the owned nodes' time. `None` if a rented type has no price.

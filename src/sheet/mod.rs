@@ -1,16 +1,20 @@
 //! Tables as people save them: any usual separator, titles above the header, blank and total rows.
 
+mod formula;
 mod header;
 mod records;
+mod row;
 
+pub use formula::guard;
 pub use header::{Column, squeeze, words};
+pub use row::{Row, RowResult};
 
 use crate::error::{Error, Result, shortened};
 use crate::figures::grouped;
 use crate::text_file;
-use crate::units::{DecimalMark, Dollars, Gib, Seconds};
+use crate::units::DecimalMark;
 use header::{Header, Heading, MOST_TITLE_ROWS, find_header};
-use records::{Record, Records, SEPARATORS};
+use records::{Record, Records};
 use std::path::{Path, PathBuf};
 
 pub const MOST_MIB: u64 = 64;
@@ -22,11 +26,7 @@ const MOST_HEADING_BYTES: usize = 1024;
 const MOST_PROBLEMS_SHOWN: usize = 20;
 const SUMMARY_WORDS: [&str; 9] =
     ["total", "totals", "subtotal", "grand", "sum", "average", "avg", "mean", "median"];
-const EMPTY_MARKS: [&str; 10] = ["", "-", "--", "–", "—", "n/a", "#n/a", "na", "null", "nan"];
 const UNITS_ROW: &str = "this row has no data; if it gives units, put them in the headings, such as `Time (min)` or `memory_gib`, and delete it";
-
-/// What is wrong with one row; the sheet adds the file and line.
-pub type RowResult<T> = std::result::Result<T, String>;
 
 pub struct Sheet {
     path: PathBuf,
@@ -36,13 +36,6 @@ pub struct Sheet {
     places: Vec<(String, usize)>,
     records: Records,
     mark: DecimalMark,
-}
-
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    sheet: &'a Sheet,
-    record: Record<'a>,
-    pub line: u64,
 }
 
 impl Sheet {
@@ -204,118 +197,6 @@ impl Sheet {
     }
 }
 
-impl<'a> Row<'a> {
-    fn has_only_units(self) -> bool {
-        let is_unit = |cell: &str| cell.len() <= 12 && !cell.contains(|c: char| c.is_numeric());
-        let key = self.sheet.places.first().and_then(|(_, place)| self.record.get(*place));
-        key.is_some_and(|key| is_one_of(&EMPTY_MARKS, key) || key.starts_with(['(', '[']))
-            && self.record.cells().all(is_unit)
-    }
-
-    fn check_shape(self) -> RowResult<()> {
-        let width = self.sheet.width;
-        if self.record.cells().skip(self.sheet.headings.len()).any(|c| !c.is_empty()) {
-            return Err(format!(
-                "it has {} cells under {width} headings; put quotes round a cell that holds the separator",
-                self.record.cells().len()
-            ));
-        }
-        for (name, place) in &self.sheet.places {
-            if self
-                .record
-                .get(*place)
-                .is_some_and(|cell| !cell.is_ascii() && cell.contains('\u{fffd}'))
-            {
-                return Err(format!("its {name} is not UTF-8; save the file as CSV (UTF-8)"));
-            }
-        }
-        // An unclosed quote swallows the rows below it into one cell.
-        let swallowed = |cell: &str| {
-            cell.lines().skip(1).any(|line| {
-                SEPARATORS.iter().any(|s| line.matches(char::from(*s)).count() + 1 >= width.max(3))
-            })
-        };
-        if self.record.cells().any(|cell| cell.bytes().any(|b| b == b'\n') && swallowed(cell)) {
-            return Err("a quote opens here and takes in the rows below; close it".to_owned());
-        }
-        Ok(())
-    }
-
-    /// The cell, unless it is empty or the sheet lacks the column.
-    pub fn text(self, column: &str) -> Option<&'a str> {
-        let cell = self.record.get(self.sheet.place(column)?)?;
-        (!is_one_of(&EMPTY_MARKS, cell)).then(|| unguard(cell))
-    }
-
-    pub fn number(self, column: &str) -> RowResult<Option<f64>> {
-        self.text(column).map(|cell| self.number_in(cell, column)).transpose()
-    }
-
-    /// Reads part of a cell with the sheet's decimal mark.
-    pub fn number_in(self, text: &str, column: &str) -> RowResult<f64> {
-        match self.sheet.mark.number(text) {
-            Ok(number) if number >= 0.0 => Ok(number),
-            Ok(_) => Err(format!("{column} `{text}` is negative; leave an unknown value empty")),
-            Err(cause) => Err(format!("{column} {cause}")),
-        }
-    }
-
-    fn quantity<T>(
-        self,
-        column: &str,
-        read: impl FnOnce(DecimalMark, &str) -> RowResult<T>,
-    ) -> RowResult<Option<T>> {
-        let value = self.text(column).map(|cell| read(self.sheet.mark, cell));
-        value.transpose().map_err(|cause| format!("{column} {cause}"))
-    }
-
-    pub fn dollars(self, column: &str) -> RowResult<Option<Dollars>> {
-        self.quantity(column, DecimalMark::dollars)
-    }
-
-    /// `bare` is what a number with no unit counts, if the heading says.
-    pub fn time(self, column: &str, bare: Option<Seconds>) -> RowResult<Option<Seconds>> {
-        self.quantity(column, |mark, cell| mark.time(cell, bare))
-    }
-
-    pub fn memory(self, column: &str, bare: Option<Gib>) -> RowResult<Option<Gib>> {
-        self.quantity(column, |mark, cell| mark.memory(cell, bare))
-    }
-
-    pub fn positive(self, column: &str) -> RowResult<Option<f64>> {
-        match self.number(column)? {
-            Some(number) if !(1e-9..1e18).contains(&number) => Err(format!(
-                "{column} is {number}, which cannot be right; leave an unknown value empty"
-            )),
-            number => Ok(number),
-        }
-    }
-
-    pub fn count(self, column: &str, most: u32) -> RowResult<Option<u32>> {
-        let Some(cell) = self.text(column) else { return Ok(None) };
-        let number =
-            self.sheet.mark.whole_number(cell).map_err(|cause| format!("{column} {cause}"))?;
-        if (1.0..=f64::from(most)).contains(&number) {
-            Ok(Some(number as u32))
-        } else {
-            Err(format!("{column} `{cell}` is not between 1 and {most}"))
-        }
-    }
-
-    /// The cell as one of a few words, in any letter case.
-    pub fn parsed<T: std::str::FromStr<Err = String>>(self, column: &str) -> RowResult<Option<T>> {
-        self.text(column).map(str::parse).transpose()
-    }
-
-    /// The headings and cells that no column claimed.
-    pub fn other_cells(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let cells = self.sheet.headings.iter().zip(self.record.cells()).enumerate();
-        let others =
-            cells.filter(move |(place, (_, cell))| !cell.is_empty() && self.sheet.is_other(*place));
-        others.map(|(_, (heading, cell))| (heading.as_str(), unguard(cell)))
-    }
-}
-
 /// A spreadsheet's errors, such as `#REF!` and `#N/A`, stand in rows of data.
 fn is_comment(cell: &str) -> bool {
     let is_error = || {
@@ -327,17 +208,6 @@ fn is_comment(cell: &str) -> bool {
 
 fn is_one_of(words: &[&str], text: &str) -> bool {
     words.iter().any(|word| text.eq_ignore_ascii_case(word))
-}
-
-const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
-
-/// Keeps a spreadsheet from running text as a formula. Reading the cell back undoes it.
-pub fn guard(text: &str) -> String {
-    if text.starts_with(FORMULA_STARTS) { format!("'{text}") } else { text.to_owned() }
-}
-
-fn unguard(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(cell)
 }
 
 #[cfg(test)]

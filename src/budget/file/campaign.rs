@@ -12,7 +12,7 @@ use serde::Deserialize;
 use std::path::PathBuf;
 use toml::Spanned;
 
-const LONGEST_RUN_DAYS: f64 = 3650.0;
+const LONGEST_RUN_YEARS: f64 = 10.0;
 const MOST_SIZES: usize = 32;
 
 #[derive(Deserialize)]
@@ -77,7 +77,7 @@ impl CampaignTable {
         let range = |i: usize| {
             let (mean, high) = (means[i], highs[i]);
             let low = lows.get(i).copied().unwrap_or(mean * (mean.0 / high.0));
-            if high > Seconds::DAY * LONGEST_RUN_DAYS || high > mean * 100.0 {
+            if high > Seconds::YEAR * LONGEST_RUN_YEARS || high > mean * 100.0 {
                 return Err("time_high is over 10 years, or over 100 times `time`; check its unit");
             }
             let is_in_order = low <= mean && mean <= high;

@@ -81,7 +81,7 @@ pub struct PoolArgs {
 
 fn short_time(text: &str) -> std::result::Result<Seconds, String> {
     let time = time_or_zero(text)?;
-    (time <= Seconds::DAY * 365.0).then_some(time).ok_or_else(|| "the limit is a year".to_owned())
+    (time <= Seconds::YEAR).then_some(time).ok_or_else(|| "the limit is a year".to_owned())
 }
 
 pub struct Answer {
