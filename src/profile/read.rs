@@ -4,7 +4,8 @@ use super::summary::Profile;
 use super::world::World;
 use super::{IN_A_RUN, faults};
 use crate::error::{Error, Result};
-use crate::{text_file, versioned};
+use crate::text_file::TextFile;
+use crate::versioned;
 use std::path::Path;
 
 const FORMAT: u32 = 1;
@@ -16,20 +17,32 @@ fn of_folder(path: &Path) -> Result<Profile> {
     world.map(Profile::of).ok_or_else(|| Error::in_file(path, cause))
 }
 
-fn of_json(path: &Path) -> Result<Profile> {
-    let foreign = |cause: &str| {
-        format!("this is not a profile ({cause}); `mpick profile --output FILE.json` writes one")
-    };
-    versioned::parse(&text_file::read(path, MOST_MIB)?, FORMAT)
-        .map_err(|fault| Error::in_file(path, fault.in_words("profile", foreign)))
+fn sound(profile: Profile, path: &Path) -> Result<Profile> {
+    let damaged = |fault| format!("this profile is damaged ({fault}); profile the job again");
+    faults::first(&profile).map_or(Ok(profile), |fault| Err(Error::in_file(path, damaged(fault))))
 }
 
 impl Profile {
     /// From a folder of ranks' records, or from JSON that `mpick profile` wrote.
     pub fn read(path: &Path) -> Result<Self> {
-        let profile = if path.is_dir() { of_folder(path) } else { of_json(path) }?;
-        let damaged = |fault| format!("this profile is damaged ({fault}); profile the job again");
-        faults::first(&profile)
-            .map_or(Ok(profile), |fault| Err(Error::in_file(path, damaged(fault))))
+        if path.is_dir() {
+            sound(of_folder(path)?, path)
+        } else {
+            Self::of_json(TextFile::open(path)?)
+        }
+    }
+
+    pub fn of_json(file: TextFile) -> Result<Self> {
+        let path = file.path;
+        let foreign = |cause: &str| {
+            format!(
+                "this is not a profile ({cause}); `mpick profile --output FILE.json` writes one"
+            )
+        };
+        let profile = versioned::parse(&file.whole(MOST_MIB)?, FORMAT);
+        sound(
+            profile.map_err(|fault| Error::in_file(path, fault.in_words("profile", foreign)))?,
+            path,
+        )
     }
 }

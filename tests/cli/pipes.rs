@@ -76,4 +76,6 @@ fn other_commands_take_standard_input_too() {
     assert_says(&piped(&sandbox, "recommend --runs - --types c5.large", runs, 1), 0, "measured");
     let trace = include_bytes!("../samples/jobs.swf");
     assert_says(&piped(&sandbox, "pool - --format json", trace, 1), 0, "peak_nodes");
+    let profile = include_bytes!("../fixtures/profile-1.json");
+    assert_says(&piped(&sandbox, "place ranks - --nodes 2", profile, 1), 0, "between nodes");
 }

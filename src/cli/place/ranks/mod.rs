@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::figures::{bytes, grouped};
 use crate::launch::quote;
 use crate::profile::Profile;
-use crate::sheet::Sheet;
-use crate::text_file;
+use crate::sheet::{self, Sheet};
+use crate::text_file::TextFile;
 use crate::tune::ranks::{self, Crossings, Gain, MOST_RANKS, RankMap, Traffic, Verdict};
 use nodes::{NodeArgs, Nodes, up_to};
 use serde::Serialize;
@@ -81,20 +81,20 @@ fn table(answer: &Answer) -> String {
 impl Args {
     fn read(&self) -> Result<(Traffic, Option<Profile>)> {
         let path = &self.profile;
-        // A look at the start of a pipe would take it away.
-        let is_profile = match path.is_file() {
-            true => text_file::head(path, HEAD_BYTES)?.trim_start().starts_with('{'),
-            false => path.is_dir(),
+        let of_profile = |profile: Profile| -> Result<_> {
+            let traffic = Traffic::of_profile(&profile);
+            Ok((traffic.map_err(|cause| Error::in_file(path, cause))?, Some(profile)))
         };
-        let profile = is_profile.then(|| Profile::read(path)).transpose()?;
-        let traffic = match &profile {
-            Some(profile) => {
-                Traffic::of_profile(profile).map_err(|cause| Error::in_file(path, cause))?
+        let (traffic, profile) = if path.is_dir() {
+            of_profile(Profile::read(path)?)?
+        } else {
+            let mut file = TextFile::open(path)?;
+            if file.head(HEAD_BYTES)?.trim_start().starts_with('{') {
+                of_profile(Profile::of_json(file)?)?
+            } else {
+                let sheet = Sheet::parse(&file.whole(sheet::MOST_MIB)?, path, &Traffic::columns())?;
+                (Traffic::of_sheet(&sheet, self.ranks.unwrap_or(0))?, None)
             }
-            None => Traffic::of_sheet(
-                &Sheet::read(path, &Traffic::columns())?,
-                self.ranks.unwrap_or(0),
-            )?,
         };
         if let Some(ranks) = self.ranks.filter(|ranks| *ranks != traffic.ranks()) {
             let cause = format!(
