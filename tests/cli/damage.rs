@@ -154,3 +154,13 @@ fn a_changed_time_in_a_store_is_noticed_and_its_run_can_be_forgotten() {
     sandbox.text(&format!("runs forget {id} --store s.db"));
     assert_eq!(sandbox.list("runs --store s.db", "runs")[0]["seconds"], 70.0);
 }
+
+#[test]
+fn runs_that_were_stored_with_checksums_still_match_them() {
+    let sandbox = Sandbox::empty();
+    let store = include_bytes!("../fixtures/store-3-checksums.sqlite");
+    std::fs::write(sandbox.path("s.db"), store).unwrap();
+    let runs = sandbox.list("runs --store s.db", "runs");
+    let times: Vec<_> = runs.iter().map(|run| run["seconds"].as_f64()).collect();
+    assert_eq!(times, [Some(125.0), None, Some(60.0)]);
+}
