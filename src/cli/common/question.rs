@@ -8,6 +8,7 @@ use super::stored_jobs;
 use super::workspace::{CatalogArg, JobArg, JobFile, StoreArg, read_model};
 use crate::advice::{Advisor, Evidence, Knowledge};
 use crate::catalog::Catalog;
+use crate::configuration::Configuration;
 use crate::error::{Error, Result};
 use crate::job::{BackendName, Fingerprint, Job};
 use crate::launch::full_run::History;
@@ -73,7 +74,7 @@ pub struct Question {
     pub runs_file: Option<PathBuf>,
     /// Why no stored run is used, where the user may have meant some to be.
     pub unused_store: Option<String>,
-    among: Option<PathBuf>,
+    among: Option<Vec<Configuration>>,
     seed: u64,
 }
 
@@ -92,7 +93,7 @@ impl QuestionArgs {
             self.runs.clone(),
             self.store.path().ok(),
             self.model.clone(),
-            question.among.clone(),
+            self.search.among.clone(),
         ];
         files
             .into_iter()
@@ -196,6 +197,8 @@ impl QuestionArgs {
         }
         let evidence = Evidence::new(&job, today.as_ref(), &runs, &catalog);
         evidence.rule_out(&mut job, &catalog);
+        let among = self.search.among.as_ref();
+        let among = among.map(|path| runs::read_configurations(path, &catalog, &job.factors));
         Ok(Question {
             evidence,
             file,
@@ -208,7 +211,7 @@ impl QuestionArgs {
             credit: self.example.map(Example::credit),
             runs_file: self.runs.clone(),
             unused_store,
-            among: self.search.among.clone(),
+            among: among.transpose()?,
             seed: self.seed,
         })
     }
@@ -258,10 +261,7 @@ impl Question {
 
     fn space_of(&self, job: &Job) -> Result<Space<'_>> {
         match &self.among {
-            Some(path) => {
-                let listed = runs::read_configurations(path, &self.catalog, &self.job.factors)?;
-                Space::among(job, &self.catalog, listed)
-            }
+            Some(listed) => Space::among(job, &self.catalog, listed.clone()),
             None => Space::search(job, &self.catalog, &self.runs),
         }
     }
