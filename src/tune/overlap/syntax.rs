@@ -273,6 +273,26 @@ impl Stmt {
         }
     }
 
+    /// The assignments and other expressions of a block in order, with `None` for any other statement.
+    pub fn steps(&self) -> Vec<Option<&Expr>> {
+        fn add<'a>(expr: &'a Expr, all: &mut Vec<Option<&'a Expr>>) {
+            match expr.kind {
+                ExprKind::Operator(",") => expr.parts.iter().for_each(|part| add(part, all)),
+                _ => all.push(Some(expr)),
+            }
+        }
+        let mut all = Vec::new();
+        for stmt in &self.children {
+            match stmt.kind {
+                StmtKind::Expression | StmtKind::Declaration(_) => {
+                    stmt.exprs.iter().for_each(|expr| add(expr, &mut all))
+                }
+                _ => all.push(None),
+            }
+        }
+        all
+    }
+
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
         visit(self);
         self.children.iter().for_each(|child| child.walk(visit));

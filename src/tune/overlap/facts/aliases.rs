@@ -49,7 +49,7 @@ impl Program<'_> {
             }
             match root {
                 _ if write.by.parts[1].is_null() => {}
-                _ if self.usage.is_fresh(value) => origins.push(Origin::Fresh(id)),
+                _ if self.usage.allocators.is_fresh(value) => origins.push(Origin::Fresh(id)),
                 Root::Variable(object) => origins.push(Origin::Object(object)),
                 Root::Target(other) if variable.is_local() => {
                     origins.extend(self.ring_origins(other, seen))

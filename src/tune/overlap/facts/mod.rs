@@ -2,9 +2,11 @@
 
 mod agreement;
 mod aliases;
+mod allocators;
 mod counted;
 mod effects;
 mod places;
+mod swaps;
 mod usage;
 mod values;
 

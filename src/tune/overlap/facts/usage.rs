@@ -1,6 +1,8 @@
 //! Where each variable is named, written, copied and swapped, in the whole source.
 
+use super::allocators::Allocators;
 use super::places::{Root, root_of, root_of_target};
+use super::swaps;
 use crate::tune::overlap::calls::{self, Signature};
 use crate::tune::overlap::syntax::*;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -46,14 +48,13 @@ pub struct FunctionUses<'a> {
     pub has_goto: bool,
     /// A loop that follows a repeated call of it.
     pub callers_loop: Option<usize>,
-    /// If it returns only memory that it has just allocated, the variables that this passes through.
-    allocates: Option<Vec<VariableId>>,
 }
 
 pub struct Usage<'a> {
     unit: &'a Unit,
     pub variables: Vec<Uses<'a>>,
     pub functions: Vec<FunctionUses<'a>>,
+    pub allocators: Allocators<'a>,
     function: Option<usize>,
     may_repeat: bool,
     /// Where the assignments that are part of a swap start.
@@ -62,62 +63,19 @@ pub struct Usage<'a> {
     reaches: HashMap<usize, Span>,
 }
 
-/// The assignments and other expressions of a block in order, with `None` for any other statement.
-fn steps(block: &Stmt) -> Vec<Option<&Expr>> {
-    fn add<'a>(expr: &'a Expr, all: &mut Vec<Option<&'a Expr>>) {
-        match expr.kind {
-            ExprKind::Operator(",") => expr.parts.iter().for_each(|part| add(part, all)),
-            _ => all.push(Some(expr)),
-        }
-    }
-    let mut all = Vec::new();
-    for stmt in &block.children {
-        match stmt.kind {
-            StmtKind::Expression | StmtKind::Declaration(_) => {
-                stmt.exprs.iter().for_each(|expr| add(expr, &mut all))
-            }
-            _ => all.push(None),
-        }
-    }
-    all
-}
-
-/// The variables whose values go round in the `t = a; a = b; b = t` that the steps start with.
-fn rotation(
-    steps: &[Option<&Expr>],
-    operand: fn(&Expr) -> Option<VariableId>,
-) -> Option<Vec<VariableId>> {
-    let sides = |place: usize| (*steps.get(place)?)?.assignment();
-    let (spare, first) = sides(0)?;
-    let (spare, mut ring) = (spare.variable()?, vec![operand(first.uncast())?]);
-    loop {
-        let (left, right) = sides(ring.len())?;
-        operand(left).filter(|own| Some(own) == ring.last() && *own != spare)?;
-        if right.uncast().variable() == Some(spare) {
-            return (ring.len() > 1).then_some(ring);
-        }
-        ring.push(operand(right.uncast()).filter(|own| !ring.contains(own))?);
-    }
-}
-
-fn dereferenced(expr: &Expr) -> Option<VariableId> {
-    matches!(expr.kind, ExprKind::Index).then_some(())?;
-    expr.parts[0].variable().filter(|_| expr.parts[1].integer() == Some(0))
-}
-
 impl<'a> Usage<'a> {
     pub fn of(unit: &'a Unit) -> Self {
         let mut usage = Self {
             unit,
             variables: unit.variables.iter().map(|_| Uses::default()).collect(),
             functions: unit.functions.iter().map(|_| FunctionUses::default()).collect(),
+            allocators: Allocators::of(unit),
             function: None,
             may_repeat: false,
             swapping: HashSet::new(),
             reaches: HashMap::new(),
         };
         for (place, function) in unit.functions.iter().enumerate() {
-            usage.functions[place].allocates = usage.allocations_of(function);
             let has_goto = &mut usage.functions[place].has_goto;
             function.body.walk(&mut |stmt| *has_goto |= stmt.kind == StmtKind::Goto);
             function.body.walk_exprs(&mut |expr| {
@@ -152,53 +110,6 @@ impl<'a> Usage<'a> {
             uses.has_escaped |= !variable.is_constant && (!uses.is_in_view || is_aggregate);
         }
         usage
-    }
-
-    /// Whether it is memory that nothing else points to yet.
-    pub fn is_fresh(&self, value: &Expr) -> bool {
-        value.uncast().callee().is_some_and(|name| match self.unit.function(name) {
-            Some(own) => self.functions[own].allocates.is_some(),
-            None => calls::allocates(name) && !self.unit.defines(name),
-        })
-    }
-
-    /// The variables that fresh memory has passed through in the allocators that gave it.
-    fn holders(&self, value: &Expr) -> Vec<VariableId> {
-        let maker = value.uncast().callee().and_then(|name| self.unit.function(name));
-        maker.and_then(|own| self.functions[own].allocates.clone()).unwrap_or_default()
-    }
-
-    fn allocations_of(&self, function: &Function) -> Option<Vec<VariableId>> {
-        let (mut returned, mut is_sure) = (Vec::new(), function.error.is_none());
-        let is_new = |value: &Expr| self.is_fresh(value) || value.is_null();
-        let mut inner = BTreeSet::new();
-        function.body.walk(&mut |stmt| {
-            for value in stmt.exprs.iter().filter(|_| stmt.kind == StmtKind::Return) {
-                if is_new(value) {
-                    inner.extend(self.holders(value));
-                    continue;
-                }
-                let variable = value.uncast().variable().map(|id| (id, &self.unit.variables[id]));
-                match variable
-                    .filter(|own| own.1.storage == Storage::Automatic && own.1.ty.is_pointer())
-                {
-                    Some((id, _)) => returned.push(id),
-                    None => is_sure = false,
-                }
-            }
-        });
-        let is_returned = |expr: &Expr| expr.variable().is_some_and(|id| returned.contains(&id));
-        function.body.walk_exprs(&mut |expr| {
-            is_sure &= match expr.kind {
-                ExprKind::Assign(_) if is_returned(&expr.parts[0]) => {
-                    expr.assignment().is_some_and(|own| is_new(own.1))
-                }
-                ExprKind::Address => !is_returned(&expr.parts[0]),
-                ExprKind::Opaque(_) => false,
-                _ => true,
-            }
-        });
-        is_sure.then(|| returned.iter().copied().chain(inner).collect())
     }
 
     /// Everything that `next` leads to from a variable, and the variable.
@@ -237,35 +148,10 @@ impl<'a> Usage<'a> {
         matches!(layers, Some([Layer::Pointer, Layer::Pointer]))
     }
 
-    fn are_pointers(&self, ring: &[VariableId]) -> bool {
-        ring.iter().all(|id| self.unit.variables[*id].ty.is_pointer())
-    }
-
-    /// The pointers that a call such as `swap(&a, &b)` trades.
-    fn swapped_by(&self, name: &str, arguments: &[Expr]) -> Option<Vec<VariableId>> {
-        let ring: Option<Vec<_>> =
-            match self.unit.function(name).map(|own| &self.unit.functions[own]) {
-                Some(function) => {
-                    let steps = steps(&function.body);
-                    let spare = (*steps.first()?)?.assignment()?.0.variable()?;
-                    rotation(&steps, dereferenced).filter(|ring| {
-                        steps.len() == 3
-                            && self.unit.variables[spare].storage == Storage::Automatic
-                            && ring.len() == 2
-                            && ring.iter().all(|id| function.parameters.contains(id))
-                    })?;
-                    arguments.iter().map(|own| own.uncast().addressed()?.variable()).collect()
-                }
-                None if name == "std::swap" => arguments.iter().map(Expr::variable).collect(),
-                None => None,
-            };
-        ring.filter(|ring| ring.len() == 2 && self.are_pointers(ring))
-    }
-
     fn note_reaches(&mut self, body: &Stmt) {
         let is_followed = |own: &Stmt| !matches!(own.kind, StmtKind::Opaque(_));
         if body.kind == StmtKind::Block && body.children.iter().all(is_followed) {
-            for step in steps(body).into_iter().flatten() {
+            for step in body.steps().into_iter().flatten() {
                 if step.assignment().is_some() {
                     self.reaches
                         .insert(step.span.start, Span { start: step.span.end, ..body.span });
@@ -295,24 +181,14 @@ impl<'a> Usage<'a> {
             self.note_callers_loops(body);
         }
         if stmt.kind == StmtKind::Block {
-            let (steps, mut place) = (steps(stmt), 0);
-            while place < steps.len() {
-                let ring = rotation(&steps[place..], Expr::variable)
-                    .filter(|ring| self.are_pointers(ring))
-                    .unwrap_or_default();
-                let starts: Vec<_> = steps[place + 1..][..ring.len()]
-                    .iter()
-                    .flatten()
-                    .map(|own| own.span.start)
-                    .collect();
-                self.swap(&ring, starts.first().copied().unwrap_or(0));
-                self.swapping.extend(starts);
-                place += ring.len() + 1;
+            for swap in swaps::in_block(self.unit, stmt) {
+                self.swap(&swap.ring, swap.assignments[0]);
+                self.swapping.extend(swap.assignments);
             }
         }
         let outer = self.may_repeat;
         self.may_repeat |= stmt.is_loop() || matches!(stmt.kind, StmtKind::Opaque(_));
-        let is_allocator = self.function.is_some_and(|own| self.functions[own].allocates.is_some());
+        let is_allocator = self.function.is_some_and(|own| self.allocators.contains(own));
         for expr in &stmt.exprs {
             match stmt.kind {
                 StmtKind::Return if is_allocator => self.borrow(expr.uncast()),
@@ -355,8 +231,12 @@ impl<'a> Usage<'a> {
         }
         let copied = value.uncast().variable();
         self.variables[to].may_share_rows |=
-            copied.is_none() && !value.is_null() && !self.is_fresh(value);
-        self.holders(value).into_iter().chain(copied).for_each(|from| self.copy(from, to));
+            copied.is_none() && !value.is_null() && !self.allocators.is_fresh(value);
+        self.allocators
+            .holders(value)
+            .into_iter()
+            .chain(copied)
+            .for_each(|from| self.copy(from, to));
         self.borrow(value.uncast());
     }
 
@@ -367,7 +247,7 @@ impl<'a> Usage<'a> {
         }
         match root_of(self.unit, left) {
             Root::Variable(id) => self.write(id, expr),
-            Root::Target(id) if expr.assignment().is_none() || !self.is_fresh(right) => {
+            Root::Target(id) if expr.assignment().is_none() || !self.allocators.is_fresh(right) => {
                 self.variables[id].may_share_rows = true
             }
             _ => {}
@@ -392,7 +272,7 @@ impl<'a> Usage<'a> {
     }
 
     fn call(&mut self, call: &'a Expr, name: &str) {
-        if let Some(ring) = self.swapped_by(name, &call.parts) {
+        if let Some(ring) = swaps::by_call(self.unit, name, &call.parts) {
             return self.swap(&ring, call.span.start);
         }
         let local = self.unit.function(name);
