@@ -1,0 +1,93 @@
+//! C that parses as what it is not, or hides a use in a type.
+
+use super::*;
+
+#[test]
+fn parentheses_are_a_cast_only_around_a_type() {
+    let head = "typedef double real;\nstatic double first(double *x) { return x[0]; }";
+    let body = format!("{RECEIVE}\nfor (int i = 0; i < 900; i++) c[i] = @;");
+    let others = [
+        "2 * (a[i]) - 3 * b[i]",
+        "b[i] * (a[i]) + b[i] * 2",
+        "2 * (first(a)) - (b[i]) * 2",
+        "2 * (unseen[i]) - 3 * b[i]",
+    ];
+    assert_only_harmless(head, &body, "(real)n - 3 * (double)(b[i]) + (other_t)n", &others);
+    let through = format!(
+        "int m; char *p = @;\n{}\nfor (int i = 0; i < 9; i++) n += p[0];",
+        RECEIVE.replace("a, 900, MPI_DOUBLE", "&m, 1, MPI_INT")
+    );
+    assert_only_harmless("typedef char *bytes;", &through, "0", &["(bytes) &m", "1 + (bytes) &m"]);
+    let broadcast = "MPI_Bcast(a, 900, MPI_DOUBLE, 0, MPI_COMM_WORLD);";
+    let main = format!(
+        "int main(void) {{ int side[1]; MPI_Comm_rank(MPI_COMM_WORLD, side);\nif (@ > 0) {{\n{broadcast}\n{WORK}\n}} else {broadcast} }}"
+    );
+    assert_only_harmless(&main, "", "2", &["2 * (side[0]) - 1 * 1"]);
+}
+
+#[test]
+fn a_length_is_read_wherever_it_is_written() {
+    let head = "static int m, other;\nstatic int next(void) { return m; }
+        static double at(double (*u)[m]) { return u[1][0]; }\nstatic int first(char u[next()]) { return 1; }";
+    let body = format!(
+        "MPI_Recv(&m, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);\nint *p = &other;\n@\n{WORK}"
+    );
+    let others = [
+        "struct s { double x[m]; } v;",
+        "n = sizeof(char[next()]);",
+        "n = sizeof(char[m]);",
+        "n = sizeof(char[*p]);",
+        "n = at((void *)b);",
+        "n = first(0);",
+    ];
+    assert_only_harmless(
+        head,
+        &body,
+        "n = sizeof(char[other]) + sizeof b[0] + sizeof(*b);",
+        &others,
+    );
+}
+
+#[test]
+fn an_enumerator_inside_a_type_hides_the_outer_name() {
+    let body = format!(
+        "@\n{}\nfor (int i = 1; i < 900; i++) c[i] = a[i] + a[1];",
+        RECEIVE.replace("900", "H")
+    );
+    let others = [
+        "struct s { enum { H = 4 } e; } v;",
+        "union s { struct { enum { H = 4 } e; } inner; };",
+        "n = sizeof(enum { H = 4 });",
+    ];
+    assert_only_harmless("enum { H = 1 };", &body, "struct s { enum { G = 4 } e; } v;", &others);
+    let waited = "MPI_Request r;\nMPI_Irecv(a, 900, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &r);\nMPI_Wait(&r, MPI_STATUS_IGNORE);";
+    let others = ["struct s { enum { r } e; } v;", "int r(void);"];
+    assert_only_harmless("", &format!("{waited}\n@\n{WORK}"), "int v;", &others);
+}
+
+#[test]
+fn a_long_source_is_read_as_one_wherever_it_is_cut() {
+    let padding = format!("/* {} */", "padding ".repeat(40_000));
+    let hook = "static void hook(void) {\n}\n";
+    let heads = [
+        (format!("{padding}\nstatic void first(void) {{\n}}\n{hook}"), true),
+        (format!("{padding}\nstatic struct s {{ int x;\n}}\nown;\n{hook}"), true),
+        (
+            format!(
+                "void hook(void);\n#ifdef STUB\n{padding}\nstatic void first(void) {{\n}}\n{hook}#endif"
+            ),
+            false,
+        ),
+        (format!("void hook(void);\n{padding}\n/*\n}}\n{hook}// */"), false),
+        (
+            format!(
+                "void hook(void);\n{padding}\nint g(int *p) {{ return 1 /*p;\n}}\n{hook}// */ ; }}"
+            ),
+            false,
+        ),
+    ];
+    for (head, is_patched) in heads {
+        let patch = patch(&head, &format!("{RECEIVE}\nhook();\n{WORK}"));
+        assert_eq!(patch.contains("MPI_Irecv"), is_patched, "{}", head.replace(&padding, ""));
+    }
+}
