@@ -113,9 +113,15 @@ impl Args {
             }
             findings.extend(analysis.findings);
         }
-        let lines = sources.iter().map(|own| own.text.lines().count()).sum();
-        let mut answer =
-            Answer { files: sources.len(), lines, findings, saving: None, recommendation: None };
+        let analysed = || sources.iter().filter(|own| own.language.is_some());
+        let lines = analysed().map(|own| own.text.lines().count()).sum();
+        let mut answer = Answer {
+            files: analysed().count(),
+            lines,
+            findings,
+            saving: None,
+            recommendation: None,
+        };
         if self.patch {
             output::write(&diff)?;
             output::tell(&text::after_patch(&answer));

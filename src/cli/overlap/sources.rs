@@ -11,7 +11,8 @@ const MOST_MIB: u64 = 16;
 
 pub struct Source {
     pub path: PathBuf,
-    language: Language,
+    /// `None` for a file that is only searched for what could make a patch to another unsafe.
+    pub language: Option<Language>,
     pub text: String,
     /// It is not UTF-8, so each byte was read as one character.
     is_bytes: bool,
@@ -47,6 +48,11 @@ fn is_fixed_form(path: &Path) -> bool {
     ["f", "for", "f77"].contains(&extension(path).to_lowercase().as_str())
 }
 
+fn is_only_searched(path: &Path) -> bool {
+    is_fixed_form(path)
+        || ["ftn", "fpp", "cuf", "cu", "hip"].contains(&extension(path).to_lowercase().as_str())
+}
+
 /// A file of a folder that cannot be read is passed over with a warning; one that is named is an error.
 pub fn read(given: &[PathBuf]) -> Result<Vec<Source>> {
     let (mut sources, mut seen, mut fixed_form) = (Vec::new(), BTreeSet::new(), 0);
@@ -73,11 +79,8 @@ pub fn read(given: &[PathBuf]) -> Result<Vec<Source>> {
                 }
                 false => "there is no such file or folder",
             };
-            add(
-                path,
-                Language::of_extension(extension(path))
-                    .ok_or_else(|| Error::in_file(path, cause))?,
-            )?;
+            let language = Language::of_extension(extension(path));
+            add(path, Some(language.ok_or_else(|| Error::in_file(path, cause))?))?;
             continue;
         }
         let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
@@ -86,9 +89,12 @@ pub fn read(given: &[PathBuf]) -> Result<Vec<Source>> {
         }) {
             let added = entry.map_err(|cause| Error::in_file(path, cause)).and_then(|entry| {
                 fixed_form += usize::from(is_fixed_form(entry.path()));
-                let language = Language::of_extension(extension(entry.path()))
-                    .filter(|_| !entry.file_type().is_dir());
-                language.map_or(Ok(()), |language| add(entry.path(), language))
+                let language = Language::of_extension(extension(entry.path()));
+                let is_source = language.is_some() || is_only_searched(entry.path());
+                match is_source && !entry.file_type().is_dir() {
+                    true => add(entry.path(), language),
+                    false => Ok(()),
+                }
             });
             added.unwrap_or_else(|error| output::warn(&error.to_string()));
         }
@@ -96,7 +102,7 @@ pub fn read(given: &[PathBuf]) -> Result<Vec<Source>> {
     if fixed_form > 0 {
         output::warn(&format!("passed over {} of fixed-form Fortran", count(fixed_form, "file")));
     }
-    if sources.is_empty() {
+    if sources.iter().all(|own| own.language.is_none()) {
         return Err(Error::bad_input(
             "there are no C, C++ or free-form Fortran sources there; name a folder that has some",
         ));
@@ -121,13 +127,10 @@ impl Source {
     }
 
     fn analyse(&self, include: &[PathBuf], context: &Context) -> Analysis {
-        analyse(
-            &self.path.to_string_lossy(),
-            &self.text,
-            self.language,
-            &self.headers(include),
-            context,
-        )
+        let (name, headers) = (self.path.to_string_lossy(), self.headers(include));
+        self.language
+            .map(|own| analyse(&name, &self.text, own, &headers, context))
+            .unwrap_or_default()
     }
 
     /// Its name as `patch -p1` takes it in this folder.

@@ -139,6 +139,11 @@ pub fn only_borrows(name: &str) -> bool {
     is_among(BORROWERS, name) || Signature::named(name).is_some_and(|own| own.kind != Kind::Start)
 }
 
+/// It neither changes a string that it is given, nor gives out a pointer to one.
+pub fn only_reads_text(name: &str) -> bool {
+    is_among("atoi atol atof strcmp strncmp strlen printf fprintf puts fputs fopen", name)
+}
+
 /// It makes no collective call that is not in plain sight.
 pub fn is_standard(name: &str) -> bool {
     const LIBRARY: &str = "printf fprintf sprintf snprintf puts fputs putchar fputc fflush fopen fclose fread fwrite \

@@ -86,10 +86,23 @@ pub struct Context {
     /// Without it, the sources are a library, whose caller may set an error handler.
     has_main: bool,
     sources_calling: BTreeMap<&'static str, usize>,
+    /// The names of the sources that are also included, as in `#include "solver.c"`.
+    included_sources: BTreeSet<String>,
+    /// The source at hand is one of those.
+    is_included: bool,
 }
 
 fn has_prefix(word: &str, prefix: &str) -> bool {
     word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+}
+
+fn has_suffix(word: &str, suffix: &str) -> bool {
+    word.get(word.len().saturating_sub(suffix.len())..)
+        .is_some_and(|end| end.eq_ignore_ascii_case(suffix))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn mpi_calls(text: &str) -> impl Iterator<Item = &'static str> {
@@ -111,22 +124,32 @@ impl Context {
             if has_prefix(word, "PMPI_") {
                 self.interposed.get_or_insert_with(|| word.to_owned());
             } else if has_prefix(word, "MPI_ERRORS_RETURN")
-                || word.ends_with("_errhandler")
-                || word == "MPI_Errhandler_set"
+                || has_suffix(word, "_errhandler")
+                || has_prefix(word, "MPI_Errhandler_set")
             {
                 self.error_handler.get_or_insert_with(|| word.to_owned());
             }
         }
     }
 
+    fn note_file(&mut self, text: &str) {
+        self.note_hazards(text);
+        let is_source = |name: &&str| {
+            name.rsplit_once('.')
+                .is_some_and(|own| Language::of_extension(own.1) == Some(Language::C))
+        };
+        self.included_sources
+            .extend(read::included(text).map(file_name).filter(is_source).map(str::to_owned));
+    }
+
     /// With the headers that it may include in any build. `seen` holds those of the earlier sources.
     pub fn add(&mut self, source: &str, headers: Headers, seen: &mut BTreeSet<String>) {
-        self.note_hazards(source);
+        self.note_file(source);
         let mut waiting: Vec<_> =
             read::included(source).filter_map(|name| headers(name, None)).collect();
         while let Some((path, text)) = waiting.pop() {
             if seen.insert(path.clone()) {
-                self.note_hazards(&text);
+                self.note_file(&text);
                 waiting.extend(read::included(&text).filter_map(|name| headers(name, Some(&path))));
             }
         }
@@ -165,6 +188,7 @@ pub fn analyse(
     let (program, agreement, mut context) =
         (facts::Program::new(&text, &unit), OnceCell::new(), context.clone());
     context.note_hazards(&text.expanded);
+    context.is_included = context.included_sources.contains(file_name(name));
     let mut defined = unit.functions.iter().map(|own| &own.name).chain(&text.macros);
     context.interposed =
         context.interposed.or_else(|| defined.find(|own| calls::is_patched(own)).cloned());

@@ -249,6 +249,7 @@ pub struct Stmt {
     pub lead: usize,
 }
 
+pub const LABEL: &str = "a label";
 pub const PRAGMA: &str = "a pragma or other directive";
 
 impl Stmt {

@@ -108,3 +108,76 @@ fn a_hazard_counts_in_a_header_that_only_another_source_includes() {
         assert_eq!(sandbox.text("overlap --patch .").contains("MPI_Irecv"), is_patched, "{word}");
     }
 }
+
+#[test]
+fn a_source_that_another_includes_is_left_alone() {
+    let body = format!("{}\n{COPY_A}", RECEIVE.replace("900", "halo"));
+    let beside = |main: &str| patch_beside(&[("main.c", main)], "static int halo = 1;", &body);
+    assert_ne!(beside(MAIN), "");
+    assert_eq!(beside("#include \"./a.c\"\nint main(void) { halo = 2; f(1); }"), "");
+}
+
+#[test]
+fn a_header_is_read_again_but_for_what_its_guards_shut() {
+    let head = "void g(void) {\ndouble *p;\n#include \"pick.h\"\n}\n#undef AGAIN";
+    let body = format!(
+        "double *p = b;\n#include \"pick.h\"\nn++;\n{RECEIVE}\nfor (int i = 0; i < 900; i++) c[i] = p[i];"
+    );
+    let cases = [
+        ("#pragma once\np = a;", true),
+        ("#ifndef ONCE\n#define ONCE\n#if FAST\n#else\n#endif\np = a;\n#endif", true),
+        ("#include <math.h>\n#if !defined(ONCE)\np = a;\n#define ONCE\n#endif", true),
+        ("#ifndef FAST\np = a;\n#endif", false),
+        ("#ifndef ONCE\n#define ONCE\n#endif\np = a;", false),
+        ("#ifndef AGAIN\n#define AGAIN\np = a;\n#endif", false),
+    ];
+    for (header, is_patched) in cases {
+        assert_eq!(
+            !patch_beside(&[("pick.h", header)], head, &body).is_empty(),
+            is_patched,
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn a_macro_has_a_value_only_where_every_build_gives_it_that() {
+    let body = format!("{}\n{COPY_A}", RECEIVE.replace("900", "HALO_H"));
+    let with = |header: &str| patch_beside(&[("size.h", header)], "#include \"size.h\"", &body);
+    assert_ne!(with("#ifndef SIZE_H\n#define SIZE_H 1\n#define HALO_H 1\n#endif"), "");
+    assert_eq!(with("#ifndef HALO_H\n#define HALO_H 1\n#endif"), "");
+    let pushed = "#define HALO_H 4\n#pragma push_macro(\"HALO_H\")\n#undef HALO_H\n#define HALO_H 1
+        #pragma pop_macro(\"HALO_H\")\n";
+    assert_eq!(with(pushed), "");
+    let head = "#ifndef H\n#define H 5\n#endif\nenum { OLD = H };\n@";
+    let body =
+        format!("{}\nfor (int i = H; i < 900; i++) c[i] = a[i];", RECEIVE.replace("900", "OLD"));
+    assert_only_harmless(head, &body, "", &["#undef H\n#define H 1"]);
+}
+
+#[test]
+fn a_function_with_a_librarys_name_may_be_the_programs_own() {
+    let body = format!("{RECEIVE}\nlogf(n);\n{WORK}");
+    assert_only_harmless("@", &body, "", &["void logf(int step);"]);
+    let main = format!(
+        "void MPI_Worker(void);\nint main(void) {{ if (rand()) {{ @; return 0; }}
+        MPI_Bcast(a, 900, MPI_DOUBLE, 0, MPI_COMM_WORLD);\n{WORK}\n}}"
+    );
+    assert_only_harmless(&main, "", "MPI_Finalize()", &["MPI_Worker()"]);
+}
+
+#[test]
+fn a_hazard_counts_in_any_language() {
+    let body = format!("int code = {RECEIVE}\nif (code) return;\n{WORK}");
+    let cases = [
+        ("old.f", "      CALL MPI_BARRIER(COMM, IERR)", true),
+        ("old.f", "      CALL MPI_WIN_CREATE(X)", false),
+        ("old.F", "      INCLUDE 'window.inc'", false),
+        ("kernel.cu", "void g() { MPI_Request_free(r); }", false),
+        ("new.f90", "CALL MPI_COMM_SET_ERRHANDLER(COMM, OWN, IERR)\nEND", false),
+    ];
+    for (name, text, is_patched) in cases {
+        let files = [(name, text), ("window.inc", "      CALL MPI_WIN_CREATE(X)")];
+        assert_eq!(!patch_beside(&files, MAIN, &body).is_empty(), is_patched, "{text}");
+    }
+}

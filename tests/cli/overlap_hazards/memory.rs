@@ -72,3 +72,20 @@ fn a_value_taken_through_an_inner_variable_is_that_of_its_time() {
         for (int i = 1; i < n; i++) c[i] = a[i];";
     assert_only_harmless("", body, "", &["n += 5;"]);
 }
+
+#[test]
+fn restrict_does_not_keep_two_tables_rows_apart() {
+    let head = "static double **rows(void) { double **t = malloc(80); for (int i = 0; i < 10; i++) t[i] = malloc(800); return t; }
+        static void step(double **restrict u, double **restrict v) {
+            MPI_Recv(u[0], 100, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            for (int i = 0; i < 100; i++) c[i] = v[0][i];
+        }";
+    assert_only_harmless(head, "double **u = rows(), **v = rows();\nstep(u, @);", "v", &["u"]);
+}
+
+#[test]
+fn a_function_that_returns_zero_is_no_allocator() {
+    let head = "static int ghosts(void) { return 0; }";
+    let body = format!("double *p = @;\n{RECEIVE}\nfor (int i = 0; i < 900; i++) c[i] = p[i];");
+    assert_only_harmless(head, &body, "b + ghosts()", &["ghosts() + a"]);
+}

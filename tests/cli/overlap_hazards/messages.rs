@@ -54,3 +54,19 @@ fn no_wait_is_shared_where_a_buffer_or_a_test_shows_the_order() {
     };
     assert!(shares("harmless") && !shares("MPI_Buffer_attach") && !shares("MPI_Testany"));
 }
+
+#[test]
+fn ranks_agree_on_the_command_line_only_while_nothing_may_change_it() {
+    let broadcast = "MPI_Bcast(a, 900, MPI_DOUBLE, 0, MPI_COMM_WORLD);";
+    let main = format!(
+        "int main(int argc, char **argv, char **envp) {{ MPI_Init(&argc, &argv); int n = atoi(argv[1]); @
+        if (argc > 1 && n) {{\n{broadcast}\n{WORK}\n}} else {broadcast} }}"
+    );
+    let others = [
+        "n = atoi(envp[0]);",
+        "sprintf(argv[2], \"%d\", rand()); n = atoi(argv[2]);",
+        "char *own = argv[2]; own[0] = rand(); n = atoi(argv[2]);",
+        "int *count = &argc; *count = rand();",
+    ];
+    assert_only_harmless(&main, "", "puts(argv[0]); n = atoi(argv[2]);", &others);
+}

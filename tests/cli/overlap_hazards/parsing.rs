@@ -91,3 +91,51 @@ fn a_long_source_is_read_as_one_wherever_it_is_cut() {
         assert_eq!(patch.contains("MPI_Irecv"), is_patched, "{}", head.replace(&padding, ""));
     }
 }
+
+#[test]
+fn an_else_that_a_directive_cuts_off_is_not_parted_from_its_if() {
+    let body = format!("{RECEIVE}\nif (n == 1) {{ {WORK} }}\n#ifdef OTHER\n@\n#endif");
+    assert_only_harmless("", &body, "if (n) { n++; }", &["else if (n) { n++; }", "else k = 1;"]);
+}
+
+#[test]
+fn a_declaration_that_parses_as_a_call_may_hide_an_array() {
+    let head = "typedef double real;\nstatic double u[30][30], v[30][30];
+        #define VIEW(x, ...) double (*x)[30] = __VA_ARGS__\n#define LOG(...) printf(__VA_ARGS__)
+        #ifdef SINGLE\n#define REAL float\n#else\n#define REAL double\n#endif";
+    let body = format!(
+        "@\n{}\nfor (int i = 0; i < 30; i++) c[i] = u[i][0] + exp(i);",
+        RECEIVE.replace("(a,", "(v,")
+    );
+    let others = [
+        "real (*u)[30] = v;",
+        "double_t (*u)[30] = v;",
+        "REAL (*u)[30] = v;",
+        "VIEW(u, v);",
+        "real (*exp)(double) = lookup;",
+    ];
+    assert_only_harmless(
+        head,
+        &body,
+        "LOG(\"%f\", u[0][0]); unseen(*u); errno = u[0][0];",
+        &others,
+    );
+}
+
+#[test]
+fn code_that_is_entered_at_a_label_does_not_run_from_its_top() {
+    let debug = "#ifdef DEBUG\nn++;\n#endif";
+    let case = format!("switch (n) {{\ncase 1:\n{debug}\n@\nbreak;\n}}");
+    let exchange = format!("{RECEIVE}\n{WORK}");
+    assert_only_harmless("", &case, &format!("{{ {exchange} }}"), &[&exchange]);
+    let body = format!(
+        "double t = 0;\n{}\nfor (int i = 0; i < 900; i++) {{ t = a[i]; c[i] = t; }}\n@",
+        RECEIVE.replace("900", "1")
+    );
+    let others = [
+        &format!("switch (n) {{\ncase 1:\n{debug}\nt = 0;\nbreak;\ncase 2: c[0] = t;\n}}"),
+        "switch (n) { case 1: { t = 0; case 2: c[0] = t; } }",
+        "({ if (n) goto out; });\nt = 0;\nout: c[0] = t;",
+    ];
+    assert_only_harmless("", &body, "switch (n) { case 1: { t = 0; c[0] = t; } }", &others);
+}

@@ -13,3 +13,20 @@ fn a_new_name_is_not_a_macro_that_is_undefined_later() {
     let body = format!("{RECEIVE}\n{WORK}\n#undef done");
     assert!(patch("#define done 1", &body).contains("int done2 = 0;"));
 }
+
+#[test]
+fn a_dropped_status_keeps_a_declaration_that_is_still_needed() {
+    let exchange = format!("{}\n{WORK}", RECEIVE.replace("MPI_STATUS_IGNORE", "&s"));
+    let is_removed = |head: &str, body: String| {
+        let patch = patch(head, &body);
+        assert!(patch.contains("MPI_Irecv"), "{body}");
+        patch.lines().any(|own| own.starts_with('-') && own.contains("MPI_Status s"))
+    };
+    let plain = format!("MPI_Status s;\n{exchange}");
+    assert!(is_removed("", plain.clone()));
+    assert!(!is_removed(
+        "#define OWN s",
+        format!("{plain}\n#pragma omp parallel private(OWN)\nn++;")
+    ));
+    assert!(!is_removed("", format!("for (MPI_Status s; n--;) {{\n{exchange}\n}}")));
+}

@@ -35,6 +35,7 @@ struct Search<'a, 'p> {
     /// Some ranks may have returned.
     has_parted: bool,
     is_main: bool,
+    argv: Option<VariableId>,
 }
 
 fn is_world(expr: Option<&Expr>) -> bool {
@@ -42,18 +43,26 @@ fn is_world(expr: Option<&Expr>) -> bool {
 }
 
 impl Search<'_, '_> {
+    fn is_argv(&self, expr: &Expr) -> bool {
+        expr.variable().is_some_and(|id| Some(id) == self.argv)
+    }
+
+    /// What is left to look at of a call's argument, if the call leaves the command line as it is.
+    fn beside_argv<'e>(&self, call: &Expr, argument: &'e Expr) -> Option<&'e [Expr]> {
+        let name = call.callee().filter(|name| !self.program.unit.defines(name))?;
+        let is_harmless = match argument.kind {
+            ExprKind::Address => matches!(name, "MPI_Init" | "MPI_Init_thread"),
+            ExprKind::Index => calls::only_reads_text(name),
+            _ => false,
+        };
+        (is_harmless && self.is_argv(&argument.parts[0])).then(|| &argument.parts[1..])
+    }
+
     fn is_alike(&self, expr: &Expr) -> bool {
         let program = self.program;
-        let is_command_line = |own: &Expr| {
-            let main =
-                program.unit.function("main").map(|own| &program.unit.functions[own].parameters);
-            own.variable().is_some_and(|id| main.is_some_and(|all| all.contains(&id)))
-        };
         match &expr.kind {
-            _ if is_command_line(expr) => {
-                return !expr
-                    .variable()
-                    .is_some_and(|id| self.differs.contains(&Differs::Value(id)));
+            ExprKind::Variable(id) if self.is_argv(expr) => {
+                return !self.differs.contains(&Differs::Value(*id));
             }
             ExprKind::Variable(id) => {
                 let is_number = program.variable(*id).ty.layers.is_empty();
@@ -62,7 +71,7 @@ impl Search<'_, '_> {
                     && !self.differs.contains(&Differs::Value(*id));
             }
             ExprKind::Name(name) if calls::is_constant(name) => {}
-            ExprKind::Index if is_command_line(&expr.parts[0]) => {}
+            ExprKind::Index if self.is_argv(&expr.parts[0]) => {}
             ExprKind::Call(name)
                 if !program.unit.defines(name)
                     && (calls::is_pure(name) || ["atoi", "atol", "atof"].contains(&&**name)) => {}
@@ -143,6 +152,7 @@ impl Search<'_, '_> {
                     .into_iter()
                     .for_each(|id| self.mark(Differs::Value(id), is_alike));
             }
+            ExprKind::Variable(id) if self.is_argv(expr) => self.mark(Differs::Value(*id), false),
             ExprKind::Call(name) => self.call(expr, name, is_even),
             ExprKind::Opaque(what) => self.unseen(expr.span.start, what),
             ExprKind::Name(name) if Signature::named(name).is_some() => {
@@ -151,7 +161,8 @@ impl Search<'_, '_> {
             _ => {}
         }
         for (place, part) in expr.parts.iter().enumerate() {
-            self.expr(part, is_even);
+            let rest = self.beside_argv(expr, part).unwrap_or(std::slice::from_ref(part));
+            rest.iter().for_each(|own| self.expr(own, is_even));
             is_even &= place > 0
                 || !matches!(expr.kind, ExprKind::Operator("&&" | "||" | "?"))
                 || self.is_alike(part);
@@ -205,6 +216,9 @@ impl Agreement {
             loops: Vec::new(),
             has_parted: false,
             is_main: false,
+            argv: unit
+                .function("main")
+                .and_then(|own| unit.functions[own].parameters.get(1).copied()),
         };
         match (unit.error, unit.function("main")) {
             (Some(at), _) => search.unseen(at, "code that does not parse"),

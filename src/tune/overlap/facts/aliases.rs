@@ -18,6 +18,12 @@ pub enum Origin {
     Unknown,
 }
 
+/// `restrict` says nothing of memory that is only read, and two names may well read one table of rows.
+fn is_restricted(variable: &Variable) -> bool {
+    variable.is_restrict
+        && variable.ty.layers.iter().skip(1).all(|own| matches!(own, Layer::Array(_)))
+}
+
 impl Program<'_> {
     /// The pointers whose values go round with this one's.
     fn ring(&self, id: VariableId) -> BTreeSet<VariableId> {
@@ -66,7 +72,7 @@ impl Program<'_> {
         let is_outermost = variable
             .function
             .is_some_and(|own| self.unit.functions[own].body.span.end == variable.scope.end);
-        variable.is_restrict
+        is_restricted(variable)
             && is_outermost
             && variable.is_local()
             && matches!(&uses.writes[..], [only] if !only.may_repeat)
@@ -151,7 +157,8 @@ impl Program<'_> {
         if variable.is_local() && variable.function != own.function {
             return true;
         }
-        if own.is_restrict || if is_parameter { variable.is_restrict } else { variable.is_local() }
+        if is_restricted(own)
+            || if is_parameter { is_restricted(variable) } else { variable.is_local() }
         {
             return false;
         }

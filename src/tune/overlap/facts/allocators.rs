@@ -42,9 +42,11 @@ impl<'a> Allocators<'a> {
     fn allocations_of(&self, function: &Function) -> Option<Vec<VariableId>> {
         let (mut returned, mut is_sure) = (Vec::new(), function.error.is_none());
         let is_new = |value: &Expr| self.is_fresh(value) || value.is_null();
-        let mut inner = BTreeSet::new();
+        let (mut inner, mut gives_memory) = (BTreeSet::new(), false);
         function.body.walk(&mut |stmt| {
             for value in stmt.exprs.iter().filter(|_| stmt.kind == StmtKind::Return) {
+                // A function that returns only 0 may be giving a number.
+                gives_memory |= !value.is_null();
                 if is_new(value) {
                     inner.extend(self.holders(value));
                     continue;
@@ -69,6 +71,6 @@ impl<'a> Allocators<'a> {
                 _ => true,
             }
         });
-        is_sure.then(|| returned.iter().copied().chain(inner).collect())
+        (is_sure && gives_memory).then(|| returned.iter().copied().chain(inner).collect())
     }
 }

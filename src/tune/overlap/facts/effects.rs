@@ -108,7 +108,7 @@ impl<'a> Program<'a> {
             }
             StmtKind::Opaque(what) => {
                 into.doubt(at, format!("{what} is in the way"), "");
-                into.may_jump |= what == "a label";
+                into.may_jump |= what == LABEL;
                 false
             }
             _ => false,
@@ -281,9 +281,11 @@ impl<'a> Program<'a> {
                     into.doubt(at, format!("`{name}` does more than compute, or is recursive"), "")
                 }
             },
-            _ if self.unit.defines(name) => {
-                into.doubt(at, format!("`{name}` has several definitions"), "")
-            }
+            _ if self.unit.defines(name) => into.doubt(
+                at,
+                format!("it is not known which definition of `{name}` is linked"),
+                "",
+            ),
             (_, "memset" | "memcpy" | "memmove") => {
                 into.touch(target(0), Extent::WHOLE, true, at);
                 if name != "memset" {

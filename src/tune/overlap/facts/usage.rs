@@ -77,7 +77,12 @@ impl<'a> Usage<'a> {
         };
         for (place, function) in unit.functions.iter().enumerate() {
             let has_goto = &mut usage.functions[place].has_goto;
-            function.body.walk(&mut |stmt| *has_goto |= stmt.kind == StmtKind::Goto);
+            function.body.walk(&mut |stmt| {
+                // But for the cases of a switch's own body, a label is as good as a jump to it.
+                let is_entered = !matches!(stmt.kind, StmtKind::Opaque(_))
+                    && stmt.children.iter().any(|own| own.kind == StmtKind::Opaque(LABEL));
+                *has_goto |= is_entered || stmt.kind == StmtKind::Goto;
+            });
             function.body.walk_exprs(&mut |expr| {
                 *has_goto |= expr
                     .callee()

@@ -110,6 +110,11 @@ impl<'a, 'p> Planner<'a, 'p> {
                 "name its folder with -I",
             ));
         }
+        if self.context.is_included {
+            let cause =
+                "another file includes this source, and may use its statics or change its macros";
+            return Some(Obstacle::doubt(at, cause, "compile it by itself"));
+        }
         if let Some(name) = &self.context.interposed {
             let cause = format!(
                 "the program has its own versions of MPI's functions (`{name}`), which a patch would bypass"

@@ -1,7 +1,9 @@
 //! As much of the C preprocessor as holds however the program is built. A macro that depends on the
 //! build is left in place and marked, and so are the branches of `#if`.
 
+use super::skim::unguarded;
 use super::text::{Replacement, Text};
+use super::tokens::{is_blank, is_word, token_length, tokens, without_comments, words};
 use crate::tune::overlap::syntax::Span;
 use std::collections::{BTreeSet, HashMap};
 
@@ -18,79 +20,6 @@ pub type Headers<'a> = &'a (dyn Fn(&str, Option<&str>) -> Option<(String, String
 
 /// For each macro that is left in place, the text of all its definitions.
 pub type Unsure = HashMap<String, Vec<String>>;
-
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c| !is_word(c)).filter(|word| !word.is_empty())
-}
-
-/// The length of the comment, string, word or single character that `text` starts with.
-fn token_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let until = |ends: &[u8]| {
-        let mut at = 1;
-        while at < bytes.len() && !ends.contains(&bytes[at]) {
-            let is_escape = bytes[at] == b'\\';
-            at += 1 + usize::from(is_escape) + usize::from(bytes[at..].starts_with(b"\\\r\n"));
-        }
-        at.min(bytes.len())
-    };
-    match bytes {
-        [b'/', b'*', ..] => text[2..].find("*/").map_or(text.len(), |at| at + 4),
-        [b'/', b'/', ..] => until(b"\n"),
-        [b'\\', b'\n', ..] => 2,
-        [b'\\', b'\r', b'\n', ..] => 3,
-        [quote @ (b'"' | b'\''), ..] => {
-            let end = until(&[*quote, b'\n']);
-            end + usize::from(bytes.get(end) == Some(quote))
-        }
-        _ => match text.find(|c| !is_word(c)) {
-            Some(0) => text.chars().next().map_or(1, char::len_utf8),
-            end => end.unwrap_or(text.len()),
-        },
-    }
-}
-
-fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let token;
-        (token, text) = (!text.is_empty()).then(|| text.split_at(token_length(text)))?;
-        Some(token)
-    })
-}
-
-fn is_blank(token: &str) -> bool {
-    token.trim().is_empty() || ["/*", "//", "\\"].iter().any(|start| token.starts_with(start))
-}
-
-fn without_comments(text: &str) -> String {
-    tokens(text).map(|token| if is_blank(token) { " " } else { token }).collect()
-}
-
-/// As an attribute or a pragma would, and not in a comment or a message.
-pub fn mentions_weak(text: &str) -> bool {
-    let is_weak = |token: &str| {
-        token.trim_matches('_') == "weak" || token.starts_with("\"weak") && text.contains("_Pragma")
-    };
-    text.contains("weak") && tokens(text).any(is_weak)
-}
-
-/// The headers that it names in any branch, but for MPI's own.
-pub fn included(text: &str) -> impl Iterator<Item = &str> {
-    let names = text.lines().filter_map(|line| {
-        let rest = line.split_once('#')?.1.trim_start().strip_prefix("include")?;
-        rest.split(['"', '<', '>']).nth(1)
-    });
-    names.filter(|name| name.rsplit('/').next() != Some("mpi.h"))
-}
-
-pub fn has_main(source: &str) -> bool {
-    let code = || tokens(source).filter(|own| !is_blank(own));
-    source.contains("main") && code().zip(code().skip(1)).any(|own| own == ("main", "("))
-}
 
 /// The arguments in the parentheses that `text` starts with, and the length of it all.
 fn arguments(text: &str) -> Option<(Vec<String>, usize)> {
@@ -130,7 +59,10 @@ struct Expander<'a> {
     unsure: Unsure,
     /// Also those that were undefined again.
     defined: BTreeSet<String>,
+    undefined: BTreeSet<String>,
     included: BTreeSet<String>,
+    /// The headers that are being read.
+    open: BTreeSet<String>,
     inclusions: usize,
     branches: Vec<Branch>,
     missing: Option<String>,
@@ -213,11 +145,11 @@ impl Expander<'_> {
         self.inclusions += 1;
         match (self.headers)(name, from).filter(|_| self.inclusions <= MOST_INCLUSIONS) {
             _ if name == "mpi.h" => {}
-            Some((path, text)) if self.included.insert(path.clone()) => {
+            Some((path, text)) if self.open.insert(path.clone()) => {
+                let is_first = self.included.insert(path.clone());
+                let text = if is_first { text } else { unguarded(&text, &self.undefined) };
                 let expanded = self.file(&text, Some(&path), &mut Text::plain(""));
-                if !text.contains("#if") && !text.contains("#pragma once") {
-                    self.included.remove(&path);
-                }
+                self.open.remove(&path);
                 return expanded;
             }
             None if !written.starts_with('<') => {
@@ -240,7 +172,11 @@ impl Expander<'_> {
             "if" | "ifdef" | "ifndef" => {
                 let branch = match (word, rest) {
                     _ if self.is_skipping() => Branch::Done,
-                    ("ifndef", _) if is_guard => Branch::Taken,
+                    ("ifndef", _) if is_guard => {
+                        // It may be a setting after all, as in `#define HALO_H 1`.
+                        self.doubt(rest, None);
+                        Branch::Taken
+                    }
                     ("ifdef" | "ifndef", "__cplusplus") => {
                         decided(self.is_cpp == (word == "ifdef"))
                     }
@@ -275,11 +211,16 @@ impl Expander<'_> {
                 Some(barrier.to_owned())
             }
             "undef" => {
-                match self.branches.contains(&Branch::Unsure) {
+                self.undefined.insert(rest.to_owned());
+                match self.branches.contains(&Branch::Unsure) || self.unsure.contains_key(rest) {
                     true => self.doubt(rest, Some(rest)),
                     false => drop(self.known.remove(rest)),
                 }
                 Some(barrier.to_owned())
+            }
+            "pragma" if rest.starts_with("push_macro") => {
+                words(rest).skip(1).for_each(|name| self.doubt(name, Some(name)));
+                None
             }
             "include" => {
                 let text = self.include(rest, header);
@@ -341,7 +282,9 @@ pub fn expand<'a>(source: &'a str, is_cpp: bool, headers: Headers) -> (Text<'a>,
         known: HashMap::new(),
         unsure: Unsure::new(),
         defined: BTreeSet::new(),
+        undefined: BTreeSet::new(),
         included: BTreeSet::new(),
+        open: BTreeSet::new(),
         inclusions: 0,
         branches: Vec::new(),
         missing: None,

@@ -4,10 +4,14 @@ mod c;
 mod fortran;
 mod macros;
 mod parse;
+mod skim;
 mod text;
+mod tokens;
 
-pub use macros::{Headers, has_main, included, words};
+pub use macros::Headers;
+pub use skim::{has_main, included};
 pub use text::Text;
+pub use tokens::words;
 
 use super::Language;
 use super::syntax::{Span, Unit};

@@ -337,7 +337,8 @@ impl<'a> Patch<'a> {
                 .expanded
                 .get(variable.scope.start..variable.scope.end)
                 .unwrap_or_default();
-            let is_unused = words(scope).filter(|own| *own == variable.name).count() == dropped + 1;
+            let is_unused = words(scope).filter(|own| *own == variable.name).count() == dropped + 1
+                && !self.macro_names.contains(variable.name.as_str());
             let declaration = variable
                 .lone_declaration
                 .filter(|own| is_unused && program.text.is_verbatim(own.start))

@@ -20,13 +20,19 @@ impl Reader<'_> {
         children(parent).into_iter().map(|node| self.expr(node)).collect()
     }
 
-    /// With every variable that any of the macro's definitions may name.
-    fn unsure_macro(&self, name: &str, mut parts: Vec<Expr>, span: Span) -> Expr {
+    /// The macro, and every word of its definitions and of theirs.
+    pub(super) fn named_through<'s>(&'s self, name: &'s str) -> BTreeSet<&'s str> {
         let (mut seen, mut waiting) = (BTreeSet::from([name]), vec![name]);
         while let Some(next) = waiting.pop() {
             let bodies = self.unsure.get(next).into_iter().flatten();
             waiting.extend(bodies.flat_map(|body| words(body)).filter(|word| seen.insert(word)));
         }
+        seen
+    }
+
+    /// With every variable that any of the macro's definitions may name.
+    fn unsure_macro(&self, name: &str, mut parts: Vec<Expr>, span: Span) -> Expr {
+        let mut seen = self.named_through(name);
         // Names that are pasted together could be any.
         if seen
             .iter()

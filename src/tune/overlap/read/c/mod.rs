@@ -1,11 +1,14 @@
 //! C and C++, from tree-sitter's tree to ours. This file has the scopes, and what is declared in them.
 
 mod expressions;
+mod misread;
 mod statements;
 mod types;
 
-use super::macros::{Unsure, mentions_weak};
+use super::macros::Unsure;
+use super::skim::mentions_weak;
 use super::{MOST_DEPTH, children, fields, first_error, span, words};
+use crate::tune::overlap::calls;
 use crate::tune::overlap::syntax::*;
 use std::collections::{HashMap, HashSet};
 use tree_sitter::Node;
@@ -62,6 +65,12 @@ pub fn read(roots: &[Node], source: &str, unsure: &Unsure, is_cpp: bool) -> Unit
     reader.unit.has_classes = is_cpp;
     reader.declare_build_settings();
     roots.iter().for_each(|root| reader.top_level(*root));
+    // A library's headers are not read, so what is declared in sight is the program's own.
+    for name in reader.prototypes {
+        if calls::is_standard(name) && !reader.unit.defines(name) {
+            reader.unit.doubt_definition(name.to_owned());
+        }
+    }
     reader.unit
 }
 

@@ -36,7 +36,11 @@ impl Reader<'_> {
         let (kind, exprs, children) = self
             .deeper(node, |reader| reader.stmt_parts(node))
             .unwrap_or((StmtKind::Opaque("code that does not parse"), Vec::new(), Vec::new()));
-        Stmt::new(kind, exprs, children, span(node))
+        let stmt = Stmt::new(kind, exprs, children, span(node));
+        if self.is_misread(node, &stmt) {
+            self.misread.get_or_insert(stmt.span.start);
+        }
+        stmt
     }
 
     fn stmt_parts(&mut self, node: Node) -> Option<(StmtKind, Vec<Expr>, Vec<Stmt>)> {
@@ -75,6 +79,10 @@ impl Reader<'_> {
                         )
                     }
                 };
+                if let StmtKind::Declaration(ids) = &start.kind {
+                    // The loop needs its semicolon.
+                    ids.iter().for_each(|id| reader.unit.variables[*id].lone_declaration = None);
+                }
                 let absent = Expr::leaf(ExprKind::Literal, span(node));
                 let exprs = ["condition", "update"]
                     .map(|name| field(name).map_or(absent.clone(), |own| reader.expr(own)));
@@ -101,16 +109,22 @@ impl Reader<'_> {
                 self.conditional_scope = outer;
                 Some((StmtKind::Opaque("a preprocessor branch"), Vec::new(), branches))
             }
-            kind @ ("switch_statement"
-            | "case_statement"
+            "switch_statement" => {
+                let mut parts = self.statements(node);
+                // Its body is entered at any label, so it is no block that runs from top to bottom.
+                for body in parts.iter_mut().filter(|own| own.kind == StmtKind::Block) {
+                    body.kind = StmtKind::Opaque("a switch");
+                }
+                Some((StmtKind::Opaque("a switch"), Vec::new(), parts))
+            }
+            kind @ ("case_statement"
             | "labeled_statement"
             | "for_range_loop"
             | "try_statement"
             | "catch_clause"
             | "attributed_statement") => {
                 let what = match kind {
-                    "switch_statement" => "a switch",
-                    "case_statement" | "labeled_statement" => "a label",
+                    "case_statement" | "labeled_statement" => LABEL,
                     _ => "a kind of statement that is not followed",
                 };
                 Some((StmtKind::Opaque(what), Vec::new(), self.statements(node)))

@@ -1,7 +1,7 @@
 //! The types of C's declarations.
 
 use super::{Meaning, Reader};
-use crate::tune::overlap::read::{children, words};
+use crate::tune::overlap::read::children;
 use crate::tune::overlap::syntax::{Base, Layer, Type};
 use tree_sitter::Node;
 
@@ -15,7 +15,7 @@ pub struct Declared<'t> {
     pub parameters: Option<Node<'t>>,
 }
 
-fn built_in(name: &str) -> Base {
+pub fn built_in(name: &str) -> Base {
     match name.trim_start_matches("std::") {
         "double" => Base::Real("MPI_DOUBLE"),
         "float" => Base::Real("MPI_FLOAT"),
@@ -84,22 +84,6 @@ impl Reader<'_> {
             (_, "struct_specifier" | "union_specifier" | "enum_specifier") => true,
             _ => built_in(name) != Base::Opaque || name == "MPI_Aint",
         }
-    }
-
-    /// Whether it is a macro that is not plainly a type in every build. `TIC k = 1;` parses as a declaration.
-    pub(super) fn may_be_statement(&self, name: &str) -> bool {
-        let is_type_word = |word: &str| {
-            !matches!(self.look_up(word), Some(Meaning::Variable(_)))
-                && !["return", "goto", "else", "do"].contains(&word)
-                && (word == name || !self.unsure.contains_key(word))
-        };
-        let is_type = |body: &String| {
-            body.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && body.chars().all(|c| c.is_alphanumeric() || "_ *".contains(c))
-                && words(body).all(is_type_word)
-        };
-        let is_number = matches!(self.look_up(name), Some(Meaning::Variable(_)));
-        !is_number && self.unsure.get(name).is_some_and(|bodies| !bodies.iter().all(is_type))
     }
 
     /// What a declaration, a parameter or a cast starts with.
