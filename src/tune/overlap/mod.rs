@@ -22,15 +22,13 @@ use calls::Signature;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// What a thread that calls `analyse` needs for the deepest source.
+/// What each thread of the pool in which `analyse` runs needs for the deepest source.
 pub const STACK_BYTES: usize = 256 << 20;
 
 /// With these, a program can tell in which order messages were sent or matched.
-const ORDER_HAZARDS: [&str; 16] = [
+const ORDER_HAZARDS: [&str; 14] = [
     "MPI_ANY_SOURCE",
     "MPI_Buffer_attach",
-    "MPI_Rsend_init",
-    "MPI_Ssend_init",
     "MPI_Testany",
     "MPI_Testsome",
     "MPI_Comm_attach_buffer",
@@ -49,10 +47,10 @@ const MEMORY_HAZARDS: [&str; 7] = [
     "MPI_Request_free",
     "MPI_Win_create",
     "MPI_Win_allocate",
-    "MPI_Win_allocate_shared",
     "MPI_Win_attach",
     "MAP_SHARED",
     "shmat",
+    "shmem_init",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,7 +115,11 @@ impl Context {
     fn note_hazards(&mut self, text: &str) {
         for word in read::words(text) {
             let among = |all: &[&'static str]| {
-                all.iter().copied().find(|own| own.eq_ignore_ascii_case(word))
+                // Also in the forms that end in `_c` or `_init`, say.
+                all.iter().copied().find(|own| {
+                    has_prefix(word, own)
+                        && word.as_bytes().get(own.len()).is_none_or(|next| *next == b'_')
+                })
             };
             self.order_hazard = self.order_hazard.or_else(|| among(&ORDER_HAZARDS));
             self.memory_hazard = self.memory_hazard.or_else(|| among(&MEMORY_HAZARDS));

@@ -250,6 +250,7 @@ pub struct Stmt {
 }
 
 pub const LABEL: &str = "a label";
+pub const OTHER_DECLARATION: &str = "a static, type or function declaration";
 pub const PRAGMA: &str = "a pragma or other directive";
 
 impl Stmt {
@@ -318,7 +319,7 @@ pub struct Function {
 pub struct Unit {
     pub variables: Vec<Variable>,
     pub functions: Vec<Function>,
-    /// Of the variables that outlive a call.
+    /// Of the variables that outlive a call, and any other code outside functions.
     pub initialisers: Vec<Expr>,
     /// The first error anywhere, which may hide an assignment or a call.
     pub error: Option<usize>,

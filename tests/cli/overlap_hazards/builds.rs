@@ -143,9 +143,16 @@ fn a_header_is_read_again_but_for_what_its_guards_shut() {
 #[test]
 fn a_macro_has_a_value_only_where_every_build_gives_it_that() {
     let body = format!("{}\n{COPY_A}", RECEIVE.replace("900", "HALO_H"));
-    let with = |header: &str| patch_beside(&[("size.h", header)], "#include \"size.h\"", &body);
+    let copy = "#ifndef SIZE_H\n#define SIZE_H\n#define HALO_H 1\n#endif";
+    let with = |header: &str| {
+        patch_beside(&[("size.h", header), ("copy.h", copy)], "#include \"size.h\"", &body)
+    };
     assert_ne!(with("#ifndef SIZE_H\n#define SIZE_H 1\n#define HALO_H 1\n#endif"), "");
     assert_eq!(with("#ifndef HALO_H\n#define HALO_H 1\n#endif"), "");
+    assert_eq!(
+        with("#ifndef SIZE_H\n#define SIZE_H\n#define HALO_H 4\n#include \"copy.h\"\n#endif"),
+        ""
+    );
     let pushed = "#define HALO_H 4\n#pragma push_macro(\"HALO_H\")\n#undef HALO_H\n#define HALO_H 1
         #pragma pop_macro(\"HALO_H\")\n";
     assert_eq!(with(pushed), "");
@@ -180,4 +187,82 @@ fn a_hazard_counts_in_any_language() {
         let files = [(name, text), ("window.inc", "      CALL MPI_WIN_CREATE(X)")];
         assert_eq!(!patch_beside(&files, MAIN, &body).is_empty(), is_patched, "{text}");
     }
+}
+
+#[test]
+fn a_variable_may_be_another_in_some_build() {
+    let rename = "#ifdef IN_PLACE\n#define @ u\n#endif\nn++;";
+    let read = |name: &str| COPY_B.replace("b[", &format!("{name}["));
+    let head = format!(
+        "void g(int n, double *restrict u, double *restrict v) {{\n{rename}\n{}\n{}\n}}",
+        RECEIVE.replace("(a,", "(u,"),
+        read("v")
+    );
+    assert_only_harmless(&head, "", "v(i)", &["v"]);
+    let body = format!("double *u = b, *v;\n{rename}\nv = a;\n{RECEIVE}\n{}", read("u"));
+    assert_only_harmless("", &body, "w", &["v"]);
+    let body = format!("{rename}\ndouble *v = a;\n{RECEIVE}\n{}", read("u"));
+    assert_only_harmless("static double u[900];", &body, "w", &["v"]);
+    let head = format!(
+        "void g(int n, double (*u)[n]) {{\n#ifdef WIDE\n#define @ 40\n#endif\nb[0] = 1;\n{}
+        double sum = 0;\nfor (int i = 0; i < 9; i++) sum += u[1][0];\n}}",
+        RECEIVE.replace("a, 900", "u[0], n")
+    );
+    assert_only_harmless(&head, "", "m", &["n"]);
+}
+
+#[test]
+fn memory_is_shared_in_every_form_of_a_call() {
+    let others = ["MPI_Win_create_c", "MPI_Win_allocate_shared", "shmem_init"];
+    assert_only_harmless(
+        "void g(void) { @(); }",
+        &format!("{RECEIVE}\n{WORK}"),
+        "shmatrix",
+        &others,
+    );
+}
+
+#[test]
+fn a_static_function_may_be_called_from_code_that_a_macro_writes() {
+    let head = format!(
+        "#define RUNNER(T) void run_##T(void) {{ step(a, a); }}\n#define F77(x) x##_
+        #ifdef OTHER\n#define RUN void run(void) {{ step(a, a); }}\n#endif
+        static void step(double *u, double *v) {{\n{}\n{}\n}}\n@",
+        RECEIVE.replace("(a,", "(u,"),
+        COPY_B.replace("b[", "v[")
+    );
+    let others = [
+        "RUNNER(x);",
+        "RUNNER(float);",
+        "RUNNER(x) RUNNER(y);",
+        "RUNNER(x)\ng(void) { }",
+        "RUN;",
+        "REGISTER(step);",
+        "#ifdef TEST\n#define static\n#endif",
+    ];
+    assert_only_harmless(&head, "step(a, b);", "void F77(solve)(double *x);;", &others);
+}
+
+#[test]
+fn a_macro_for_a_member_a_type_or_a_string_may_read_a_variable() {
+    let head = "static struct { double cells[9], x; } g;\n#ifdef OTHER\n#define CELL cells[n]
+        #define ROW double[n]\n#define ROWS double (*)[n]\n#define TAG \"%d\", s.MPI_TAG
+        #define X x\n#define REAL float\n#endif";
+    let body =
+        format!("{}\nc[0] = @;\n{WORK}", RECEIVE.replace("a, 900, MPI_DOUBLE", "&n, 1, MPI_INT"));
+    let others = ["g.CELL", "sizeof(ROW)", "((ROWS) b)[1][0]"];
+    assert_only_harmless(head, &body, "g.X + sizeof(REAL) + (REAL) b[0]", &others);
+    let receive = RECEIVE.replace("MPI_STATUS_IGNORE", "&s");
+    let body = format!("MPI_Status s;\nif (n) {receive}\n{WORK}\nprintf(\"tag \" @);");
+    assert_only_harmless(head, &body, "\"TAG\"", &["TAG"]);
+}
+
+#[test]
+fn a_macro_that_is_left_in_place_may_mean_what_is_undefined_later() {
+    let head = "#define CURRENT p\n#define SET(...) CURRENT = __VA_ARGS__\n#define MOVE() p = a\n#define NEXT MOVE";
+    let body = format!(
+        "double *p = b;\n@\n{RECEIVE}\n{}\n#undef CURRENT\n#undef MOVE",
+        COPY_B.replace("b[", "p[")
+    );
+    assert_only_harmless(head, &body, "CURRENT = b;", &["SET(a);", "NEXT();"]);
 }

@@ -89,3 +89,22 @@ fn a_function_that_returns_zero_is_no_allocator() {
     let body = format!("double *p = @;\n{RECEIVE}\nfor (int i = 0; i < 900; i++) c[i] = p[i];");
     assert_only_harmless(head, &body, "b + ghosts()", &["ghosts() + a"]);
 }
+
+#[test]
+fn an_attribute_may_change_the_size_of_an_element() {
+    let body = "cell z[900], y; MPI_Datatype t; MPI_Type_vector(30, 2, 60, MPI_DOUBLE, &t);
+        MPI_Recv(z, 1, t, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        for (int i = 0; i < 9; i++) y += z[30];";
+    assert_only_harmless("typedef double cell @;", body, "", &["__attribute__((vector_size(16)))"]);
+}
+
+#[test]
+fn an_array_may_be_linked_under_anothers_name() {
+    let body = format!("{}\n{}", RECEIVE.replace("(a,", "(u,"), COPY_B.replace("b[", "v["));
+    assert_only_harmless(
+        "extern double u[900];\nextern double v[900] @;",
+        &body,
+        "",
+        &["asm(\"u\")"],
+    );
+}

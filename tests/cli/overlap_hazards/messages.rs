@@ -70,3 +70,12 @@ fn ranks_agree_on_the_command_line_only_while_nothing_may_change_it() {
     ];
     assert_only_harmless(&main, "", "puts(argv[0]); n = atoi(argv[2]);", &others);
 }
+
+#[test]
+fn a_collective_for_large_counts_matches_the_plain_one() {
+    let main = format!(
+        "int main(void) {{ int own = rand(); if (own) @(b, 900, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+        own++;\nMPI_Bcast(a, 900, MPI_DOUBLE, 0, MPI_COMM_WORLD);\n{WORK}\n}}"
+    );
+    assert_only_harmless(&main, "", "MPI_Other_c", &["MPI_Bcast_c"]);
+}

@@ -12,6 +12,7 @@ use crate::sandbox::Sandbox;
 
 const RECEIVE: &str = "MPI_Recv(a, 900, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);";
 const COPY_A: &str = "for (int i = 1; i < 900; i++) c[i] = a[1];";
+const COPY_B: &str = "for (int i = 0; i < 900; i++) c[i] = b[i];";
 const WORK: &str = "for (int i = 0; i < 900; i++) c[i] += 1;";
 const WAIT: &str = "MPI_Waitall(2, r, MPI_STATUSES_IGNORE);";
 const MAIN: &str = "int main(void) { return 0; }";

@@ -59,6 +59,8 @@ fn an_enumerator_inside_a_type_hides_the_outer_name() {
         "union s { struct { enum { H = 4 } e; } inner; };",
         "n = sizeof(enum { H = 4 });",
     ];
+    let listed = "enum { H = 1 };\n#ifdef OTHER\n#define LIST H = 4\n#endif";
+    assert_only_harmless(listed, &body, "enum { G = 4 };", &["enum { LIST };"]);
     assert_only_harmless("enum { H = 1 };", &body, "struct s { enum { G = 4 } e; } v;", &others);
     let waited = "MPI_Request r;\nMPI_Irecv(a, 900, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &r);\nMPI_Wait(&r, MPI_STATUS_IGNORE);";
     let others = ["struct s { enum { r } e; } v;", "int r(void);"];
@@ -95,13 +97,16 @@ fn a_long_source_is_read_as_one_wherever_it_is_cut() {
 #[test]
 fn an_else_that_a_directive_cuts_off_is_not_parted_from_its_if() {
     let body = format!("{RECEIVE}\nif (n == 1) {{ {WORK} }}\n#ifdef OTHER\n@\n#endif");
-    assert_only_harmless("", &body, "if (n) { n++; }", &["else if (n) { n++; }", "else k = 1;"]);
+    let head = "#define OTHERWISE(...) else printf(__VA_ARGS__)";
+    let others = ["else if (n) { n++; }", "else k = 1;", "OTHERWISE(\"none\");"];
+    assert_only_harmless(head, &body, "if (n) { n++; }", &others);
 }
 
 #[test]
 fn a_declaration_that_parses_as_a_call_may_hide_an_array() {
     let head = "typedef double real;\nstatic double u[30][30], v[30][30];
         #define VIEW(x, ...) double (*x)[30] = __VA_ARGS__\n#define LOG(...) printf(__VA_ARGS__)
+        #define LATE(x, ...) if (n) { n++; } double (*x)[30] = __VA_ARGS__
         #ifdef SINGLE\n#define REAL float\n#else\n#define REAL double\n#endif";
     let body = format!(
         "@\n{}\nfor (int i = 0; i < 30; i++) c[i] = u[i][0] + exp(i);",
@@ -112,6 +117,8 @@ fn a_declaration_that_parses_as_a_call_may_hide_an_array() {
         "double_t (*u)[30] = v;",
         "REAL (*u)[30] = v;",
         "VIEW(u, v);",
+        "LATE(u, v);",
+        "LOG(real *u = v);",
         "real (*exp)(double) = lookup;",
     ];
     assert_only_harmless(
@@ -120,6 +127,8 @@ fn a_declaration_that_parses_as_a_call_may_hide_an_array() {
         "LOG(\"%f\", u[0][0]); unseen(*u); errno = u[0][0];",
         &others,
     );
+    let looped = body.replace('@', "for (@; n--;) {") + "\n}";
+    assert_only_harmless(head, &looped, "n = u[0][0]", &["real (*u)[30] = v"]);
 }
 
 #[test]
@@ -138,4 +147,59 @@ fn code_that_is_entered_at_a_label_does_not_run_from_its_top() {
         "({ if (n) goto out; });\nt = 0;\nout: c[0] = t;",
     ];
     assert_only_harmless("", &body, "switch (n) { case 1: { t = 0; c[0] = t; } }", &others);
+}
+
+#[test]
+fn a_macro_in_a_functions_head_may_declare_parameters() {
+    let head = format!(
+        "#define F77(x) x##_\n#define KERNEL(x) void x##_kernel(double *b)
+        #ifndef ARGUMENTS\n#define ARGUMENTS double *b\n#define LEAD double *b, int\n#endif\n@ {{\n{RECEIVE}\n{COPY_B}\n}}"
+    );
+    let others = [
+        "void F77(g)(double *b)",
+        "KERNEL(g)",
+        "void g(ARGUMENTS)",
+        "void g(LEAD n)",
+        "void g(int n, ARGUMENTS)",
+    ];
+    assert_only_harmless(&head, "", "void g(int n, ...)", &others);
+}
+
+#[test]
+fn a_macro_may_open_a_loop_that_another_closes() {
+    let head = "#define BEGIN(...) while (__VA_ARGS__) { @\n#define END(...) LAST";
+    let body = format!(
+        "double t = 0;\nBEGIN(n--);\nb[n] = t;\n{}
+        for (int i = 0; i < 900; i++) {{ t = a[i]; c[i] = t; }}\nEND();",
+        RECEIVE.replace("900", "1")
+    );
+    assert_ne!(patch(&head.replace('@', "}").replace("LAST", ""), &body), "");
+    assert_eq!(patch(&head.replace('@', "").replace("LAST", "}"), &body), "");
+}
+
+#[test]
+fn a_macro_in_place_of_a_declared_name_may_declare_any() {
+    let head = "#ifdef OTHER\n#define MORE *p = a\n#endif\n#define VIEW(x, ...) *x = __VA_ARGS__";
+    let body =
+        format!("double *p = b;\n{{\ndouble @;\n{RECEIVE}\n{}\n}}", COPY_B.replace("b[", "p["));
+    assert_only_harmless(head, &body, "*q = a, VIEW", &["MORE", "VIEW(p, a)"]);
+}
+
+#[test]
+fn a_pragma_governs_the_statement_after_any_branches() {
+    let others = [
+        "#ifdef _OPENACC\n#pragma acc host_data use_device(a)\n#else\n/* on the host */\n#endif",
+        "#pragma omp master\n#ifdef OTHER\n#endif",
+    ];
+    let harmless = "#ifdef _OPENMP\n#pragma omp atomic\nn++;\n#else\nn++;\n#endif";
+    assert_only_harmless("", &format!("@\n{RECEIVE}\n{WORK}"), harmless, &others);
+}
+
+#[test]
+fn a_declaration_that_parses_as_a_call_may_hide_a_pointer_to_longer_rows() {
+    let body = format!(
+        "real (*@)[10] = malloc(8000);\n{}\nfor (int i = 0; i < 10; i++) n += u[1][i];",
+        RECEIVE.replace("a, 900", "u[0], 30")
+    );
+    assert_only_harmless("typedef double real;\nstatic double (*u)[30];", &body, "other", &["u"]);
 }

@@ -101,8 +101,9 @@ impl Search<'_, '_> {
         let unit = self.program.unit;
         let signature = Signature::of(call);
         let on_world = is_world(signature.and_then(|own| own.argument(call, 'c')));
-        if let Some(own) =
-            signature.filter(|own| own.kind == Kind::Collective && !(is_even && on_world))
+        // The form for large counts matches the plain one.
+        let kind = Signature::named(name.trim_end_matches("_c"));
+        if let Some(own) = kind.filter(|own| own.kind == Kind::Collective && !(is_even && on_world))
         {
             self.found.uneven.entry(own.name).or_insert(call.span.start);
         }

@@ -59,6 +59,9 @@ struct Expander<'a> {
     unsure: Unsure,
     /// Also those that were undefined again.
     defined: BTreeSet<String>,
+    without_parameters: BTreeSet<String>,
+    /// Every body that a known macro has had. Where its name is left in place, it may mean any.
+    bodies: Vec<(String, String)>,
     undefined: BTreeSet<String>,
     included: BTreeSet<String>,
     /// The headers that are being read.
@@ -119,9 +122,8 @@ impl Expander<'_> {
     }
 
     fn doubt(&mut self, name: &str, body: Option<&str>) {
-        let earlier = self.known.remove(name).map(|own| own.body);
-        let bodies = self.unsure.entry(name.to_owned()).or_default();
-        bodies.extend(earlier.into_iter().chain(body.map(str::to_owned)));
+        self.known.remove(name);
+        self.unsure.entry(name.to_owned()).or_default().extend(body.map(str::to_owned));
     }
 
     fn define(&mut self, definition: &str) {
@@ -129,10 +131,12 @@ impl Expander<'_> {
         let (parameters, length) = arguments(rest).filter(|_| rest.starts_with('(')).unzip();
         let body = rest[length.unwrap_or(0)..].trim();
         self.defined.insert(name.to_owned());
+        self.without_parameters.extend(parameters.is_none().then(|| name.to_owned()));
         let is_plain = !tokens(rest).any(|token| token == "#") && !rest.contains("...");
         if is_plain && !self.branches.contains(&Branch::Unsure) && !self.unsure.contains_key(name) {
             let parameters =
                 parameters.map(|all| all.iter().map(|own| own.trim().to_owned()).collect());
+            self.bodies.push((name.to_owned(), body.to_owned()));
             self.known.insert(name.to_owned(), Macro { parameters, body: body.to_owned() });
         } else {
             self.doubt(name, Some(body));
@@ -172,7 +176,7 @@ impl Expander<'_> {
             "if" | "ifdef" | "ifndef" => {
                 let branch = match (word, rest) {
                     _ if self.is_skipping() => Branch::Done,
-                    ("ifndef", _) if is_guard => {
+                    ("ifndef", _) if is_guard && !self.defined.contains(rest) => {
                         // It may be a setting after all, as in `#define HALO_H 1`.
                         self.doubt(rest, None);
                         Branch::Taken
@@ -282,6 +286,8 @@ pub fn expand<'a>(source: &'a str, is_cpp: bool, headers: Headers) -> (Text<'a>,
         known: HashMap::new(),
         unsure: Unsure::new(),
         defined: BTreeSet::new(),
+        without_parameters: BTreeSet::new(),
+        bodies: Vec::new(),
         undefined: BTreeSet::new(),
         included: BTreeSet::new(),
         open: BTreeSet::new(),
@@ -292,11 +298,11 @@ pub fn expand<'a>(source: &'a str, is_cpp: bool, headers: Headers) -> (Text<'a>,
     let mut text = Text::plain(source);
     text.expanded = expander.file(source, None, &mut text);
     // A name that is still there could not be expanded.
-    for (name, Macro { body, .. }) in expander.known {
+    for (name, body) in expander.bodies {
         expander.unsure.entry(name).or_default().push(body);
     }
     let bodies = expander.unsure.values().flatten();
     text.names_in_macros = bodies.flat_map(|body| words(body)).map(str::to_owned).collect();
-    text.macros = expander.defined;
+    (text.macros, text.macros_without_parameters) = (expander.defined, expander.without_parameters);
     (text, expander.unsure)
 }

@@ -15,27 +15,42 @@ pub use tokens::words;
 
 use super::Language;
 use super::syntax::{Span, Unit};
-use tree_sitter::{Node, Tree};
+use tree_sitter::Node;
 
 /// Deeper nesting counts as an error, which keeps every later walk within the stack.
 const MOST_DEPTH: usize = 250;
 
 pub fn read<'a>(source: &'a str, language: Language, headers: Headers) -> (Text<'a>, Unit) {
-    let (text, unsure) = match language {
-        Language::Fortran => (Text::plain(source), <_>::default()),
-        _ => macros::expand(source, language == Language::Cpp, headers),
+    let (text, mut unit) = match language {
+        Language::Fortran => {
+            let tree = parse::whole(source, language);
+            let mut unit = fortran::read(tree.root_node(), source);
+            unit.error = first_error(tree.root_node());
+            (Text::plain(source), unit)
+        }
+        _ => {
+            let (text, unsure) = macros::expand(source, language == Language::Cpp, headers);
+            let unit = read_c(&text, &unsure, language);
+            (text, unit)
+        }
     };
-    let trees = parse::trees(&text.expanded, language);
-    let roots: Vec<_> = trees.iter().map(Tree::root_node).collect();
-    let mut unit = match language {
-        Language::Fortran => fortran::read(roots[0], &text.expanded),
-        _ => c::read(&roots, &text.expanded, &unsure, language == Language::Cpp),
-    };
-    let error = roots.into_iter().find_map(first_error);
-    unit.error = error.or(unit.functions.iter().find_map(|own| own.error));
-    // Freeing them takes a while, which another core can spend.
-    rayon::spawn(|| drop(trees));
+    unit.error = unit.error.or(unit.functions.iter().find_map(|own| own.error));
     (text, unit)
+}
+
+fn read_c(text: &Text, unsure: &macros::Unsure, language: Language) -> Unit {
+    let new_reader = || c::Reader::new(text, unsure, language == Language::Cpp);
+    let mut reader = new_reader();
+    if language == Language::C
+        && parse::in_pieces(&text.expanded, |root| reader.top_level(root)).is_some()
+    {
+        return reader.finish();
+    }
+    let (tree, mut reader) = (parse::whole(&text.expanded, language), new_reader());
+    reader.top_level(tree.root_node());
+    let mut unit = reader.finish();
+    unit.error = first_error(tree.root_node());
+    unit
 }
 
 fn span(node: Node) -> Span {

@@ -2,9 +2,11 @@
 
 use crate::tune::overlap::Language;
 use rayon::prelude::*;
-use tree_sitter::{Parser, Point, Range, Tree};
+use tree_sitter::{Node, Parser, Point, Range, Tree};
 
-const PIECE_BYTES: usize = 256 << 10;
+const PIECE_BYTES: usize = 64 << 10;
+/// A tree is fifty times the size of its text, so only so many are kept at once.
+const PIECES_PER_THREAD: usize = 2;
 
 /// Of all the text if there are no ranges.
 fn parse(text: &str, language: Language, ranges: &[Range]) -> Tree {
@@ -35,15 +37,26 @@ fn pieces(text: &str) -> Vec<Range> {
     all
 }
 
-/// In order. A cut that is not between two declarations leaves an error, and then the text is parsed whole.
-pub fn trees(text: &str, language: Language) -> Vec<Tree> {
-    let ranges = if language == Language::C { pieces(text) } else { Vec::new() };
+pub fn whole(text: &str, language: Language) -> Tree {
+    parse(text, language, &[])
+}
+
+/// Has a long C text read in order, while the next pieces are parsed. It gives up, perhaps midway, if the
+/// text is short or has an error, as it has where a cut is not between two declarations.
+pub fn in_pieces(text: &str, mut read: impl FnMut(Node) + Send) -> Option<()> {
+    let ranges = Some(pieces(text)).filter(|all| all.len() > 1)?;
     let sound = |range: &Range| {
         // Without its end, a comment could pass for `/` and `*`.
         let last_comment = text[range.start_byte..range.end_byte].rsplit_once("/*");
         last_comment.is_none_or(|own| own.1.contains("*/")).then_some(())?;
-        Some(parse(text, language, &[*range])).filter(|own| !own.root_node().has_error())
+        Some(parse(text, Language::C, &[*range])).filter(|own| !own.root_node().has_error())
     };
-    let trees = (ranges.len() > 1).then(|| ranges.par_iter().map(sound).collect()).flatten();
-    trees.unwrap_or_else(|| vec![parse(text, language, &[])])
+    let mut read_all = |trees: Vec<Tree>| trees.into_iter().for_each(|own| read(own.root_node()));
+    let mut parsed = Vec::new();
+    for batch in ranges.chunks(PIECES_PER_THREAD * rayon::current_num_threads()) {
+        let parse_batch = || batch.par_iter().map(sound).collect::<Option<_>>();
+        parsed = rayon::join(|| read_all(parsed), parse_batch).1?;
+    }
+    read_all(parsed);
+    Some(())
 }

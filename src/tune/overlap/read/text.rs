@@ -17,6 +17,7 @@ pub struct Text<'a> {
     pub missing_header: Option<(String, usize)>,
     /// Those that the source and its headers define at any point.
     pub macros: BTreeSet<String>,
+    pub(super) macros_without_parameters: BTreeSet<String>,
     /// In the bodies of those that were not expanded.
     pub names_in_macros: BTreeSet<String>,
     pub(super) replacements: Vec<Replacement>,
@@ -31,6 +32,7 @@ impl<'a> Text<'a> {
             expanded: original.to_owned(),
             missing_header: None,
             macros: BTreeSet::new(),
+            macros_without_parameters: BTreeSet::new(),
             names_in_macros: BTreeSet::new(),
             replacements: Vec::new(),
             line_starts: std::iter::once(0).chain(later_lines).collect(),

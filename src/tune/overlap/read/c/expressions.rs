@@ -31,7 +31,7 @@ impl Reader<'_> {
     }
 
     /// With every variable that any of the macro's definitions may name.
-    fn unsure_macro(&self, name: &str, mut parts: Vec<Expr>, span: Span) -> Expr {
+    pub(super) fn unsure_macro(&self, name: &str, mut parts: Vec<Expr>, span: Span) -> Expr {
         let mut seen = self.named_through(name);
         // Names that are pasted together could be any.
         if seen
@@ -186,6 +186,10 @@ impl Reader<'_> {
 
     fn known_expr(&mut self, node: Node) -> Option<Expr> {
         let (whole, text) = (span(node), self.text(node));
+        if let Some(name) = self.macro_in_unread_part(node) {
+            let parts = self.exprs(node);
+            return Some(self.unsure_macro(name, parts, whole));
+        }
         let field = |name| node.child_by_field_name(name);
         let operator = || field("operator").map(|own| own.kind());
         let among =
@@ -194,7 +198,10 @@ impl Reader<'_> {
         let (kind, parts) = match node.kind() {
             // A type is met only in what is not understood, where it may be a misread variable.
             "identifier" | "type_identifier" | "primitive_type" => match self.meaning(text) {
-                ExprKind::Name(_) if self.unsure.contains_key(text) => {
+                ExprKind::Variable(id) if id < self.settings || !self.renaming.contains(text) => {
+                    (ExprKind::Variable(id), Vec::new())
+                }
+                _ if self.unsure.contains_key(text) => {
                     return Some(self.unsure_macro(text, Vec::new(), whole));
                 }
                 kind => (kind, Vec::new()),

@@ -1,8 +1,9 @@
-//! Statements that parse without an error, but as what they may not be.
+//! Code that parses without an error, but as what it may not be.
 
-use super::types::built_in;
+use super::types::{Declared, built_in};
 use super::{Meaning, Reader};
 use crate::tune::overlap::calls;
+use crate::tune::overlap::read::span;
 use crate::tune::overlap::read::tokens::{is_blank, is_word, tokens, words};
 use crate::tune::overlap::syntax::*;
 use tree_sitter::Node;
@@ -25,7 +26,76 @@ fn starts_as_declaration(text: &str) -> bool {
         }
 }
 
-impl Reader<'_> {
+/// Its statements that are in no braces of its own.
+fn outer_statements(body: &str) -> Vec<String> {
+    let (mut all, mut depth) = (vec![String::new()], 0);
+    for token in tokens(body) {
+        depth += i32::from(token == "{") - i32::from(token == "}");
+        match all.last_mut().filter(|_| depth == 0) {
+            Some(_) if token == ";" || token == "}" => all.push(String::new()),
+            last => last.into_iter().for_each(|own| own.push_str(token)),
+        }
+    }
+    all
+}
+
+/// Whether it neither goes on from the statement before it, nor opens or closes a block.
+fn stands_alone(body: &str) -> bool {
+    let deeper = |depth: u32, token| match token {
+        "{" => Some(depth + 1),
+        "}" => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    code(body).next() != Some("else") && tokens(body).try_fold(0, deeper) == Some(0)
+}
+
+impl<'a> Reader<'a> {
+    /// Those of the macro, and of the macros that it names.
+    fn bodies<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s String> {
+        self.named_through(name).into_iter().filter_map(|own| self.unsure.get(own)).flatten()
+    }
+
+    /// A macro that may be more than a name, where an expression has a type, a member or a string.
+    pub(super) fn macro_in_unread_part(&self, node: Node) -> Option<&'a str> {
+        let part = match node.kind() {
+            "cast_expression" => node.child_by_field_name("type")?,
+            "field_expression" => node.child_by_field_name("field")?,
+            "sizeof_expression" | "concatenated_string" => node,
+            _ => return None,
+        };
+        code(self.text(part)).find(|own| self.may_be_statement(own))
+    }
+
+    /// All that a macro may name where it could write a function or a variable's value, as `DEFINE(float);` does.
+    pub(super) fn code_outside_functions(&self, node: Node) -> Option<Expr> {
+        let written = self.text(node);
+        let head = match node.kind() {
+            "function_definition" => {
+                &written[..node.child_by_field_name("body")?.start_byte() - node.start_byte()]
+            }
+            "declaration"
+            | "type_definition"
+            | "expression_statement"
+            | "macro_type_specifier"
+            | "type_identifier" => written,
+            _ => return None,
+        };
+        let writes_code = |own: &&str| {
+            self.unsure.contains_key(*own) && self.bodies(own).any(|body| body.contains(['{', '=']))
+        };
+        let mut macros = code(head).filter(writes_code).peekable();
+        let is_call = node.kind() == "expression_statement" && head != ";";
+        (is_call || macros.peek().is_some()).then(|| {
+            let mut parts = self.names_in(node);
+            parts.extend(macros.map(|name| self.unsure_macro(name, Vec::new(), span(node))));
+            Expr::new(
+                ExprKind::Opaque("a macro outside any function".to_owned()),
+                parts,
+                span(node),
+            )
+        })
+    }
+
     /// Whether it is a macro that is not plainly a type in every build. `TIC k = 1;` parses as a declaration.
     pub(super) fn may_be_statement(&self, name: &str) -> bool {
         let is_type_word = |word: &str| {
@@ -49,13 +119,15 @@ impl Reader<'_> {
             None => built_in(name) != Base::Opaque,
         };
         if self.unsure.contains_key(first) {
-            let declares = |body: &String| {
-                // What a block of the macro's own declares is gone at its end.
-                let outside = body.split_once('{').map_or(&**body, |own| own.0);
-                is_type(body) || outside.split(';').any(starts_as_declaration)
-            };
-            let names = self.named_through(first);
-            return names.iter().filter_map(|own| self.unsure.get(*own)).flatten().any(declares);
+            let given: Vec<_> = code(self.text(node)).filter(|own| *own != "*").collect();
+            let is_given_one = given.windows(3).any(|own| {
+                ["(", ","].contains(&own[0]) && is_type(own[1]) && own[2].starts_with(is_word)
+            });
+            return is_given_one
+                || self.bodies(first).any(|body| {
+                    is_type(body)
+                        || outer_statements(body).iter().any(|own| starts_as_declaration(own))
+                });
         }
         let is_unknown = self.look_up(first).is_none()
             && !self.prototypes.contains(first)
@@ -67,23 +139,42 @@ impl Reader<'_> {
         is_type(first) || is_unknown && starts_as_declaration(self.text(node)) && !is_plain_call()
     }
 
-    /// An array or a function would still be taken for itself, where the statement has hidden it.
+    /// What is indexed or called would still be taken to have its own type, where a declaration has hidden it.
     /// Other variables are doubted once something that is not understood has named them.
-    fn may_hide(&self, expr: &Expr) -> bool {
-        let is_array = |id: VariableId| self.unit.variables[id].ty.is_array();
-        let is_function = |name: &str| self.unit.defines(name) || calls::is_pure(name);
-        expr.any(&|own| own.variable().is_some_and(is_array) || own.name().is_some_and(is_function))
+    fn must_not_be_hidden(&self, meaning: &ExprKind) -> bool {
+        match meaning {
+            ExprKind::Variable(id) => !self.unit.variables[*id].ty.layers.is_empty(),
+            ExprKind::Name(name) => self.unit.defines(name) || calls::is_pure(name),
+            _ => false,
+        }
+    }
+
+    /// In a function, a declaration or a parameter must show its own name and no macro but a type.
+    /// `void F77(step)(double *u)` parses as a function with one parameter, which has no name.
+    pub(super) fn check_declared(&mut self, node: Node, declared: &Declared) {
+        let written = node.child_by_field_name("type").map_or("", |own| self.text(own));
+        let is_misnamed = match declared.name.map(|own| self.text(own)) {
+            Some(name) if declared.parameters.is_some() => self.unsure.contains_key(name),
+            Some(name) => self.renaming.contains(name),
+            None => !self.is_cpp && node.kind() != "variadic_parameter",
+        };
+        if self.function.is_some()
+            && (is_misnamed || words(written).any(|own| self.may_be_statement(own)))
+        {
+            self.misread.get_or_insert(node.start_byte());
+        }
     }
 
     /// `stmt` is what the node was read as.
-    pub(super) fn is_misread(&self, node: Node, stmt: &Stmt) -> bool {
-        match code(self.text(node)).next() {
-            // A directive has cut it off from its `if`, and the parser took it for a type.
-            Some("else") => true,
-            Some(first) => stmt
-                .expression()
-                .is_some_and(|own| self.may_be_declaration(node, first) && self.may_hide(own)),
-            None => false,
-        }
+    pub(super) fn check_reading(&mut self, node: Node, stmt: &Stmt) {
+        let first = code(self.text(node)).next().unwrap_or_default();
+        // A directive may cut an `else` off from its `if`, and the parser then takes it for a type.
+        let is_misread = first == "else"
+            || self.unsure.contains_key(first) && !self.bodies(first).all(|own| stands_alone(own))
+            || stmt.expression().is_some_and(|expr| {
+                self.may_be_declaration(node, first)
+                    && expr.any(&|own| self.must_not_be_hidden(&own.kind))
+            });
+        self.misread = self.misread.or(is_misread.then_some(stmt.span.start));
     }
 }

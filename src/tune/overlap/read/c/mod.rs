@@ -7,10 +7,10 @@ mod types;
 
 use super::macros::Unsure;
 use super::skim::mentions_weak;
-use super::{MOST_DEPTH, children, fields, first_error, span, words};
+use super::{MOST_DEPTH, Text, children, fields, first_error, span, words};
 use crate::tune::overlap::calls;
 use crate::tune::overlap::syntax::*;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use tree_sitter::Node;
 use types::{Declared, either};
 
@@ -29,6 +29,10 @@ struct Scope {
 pub struct Reader<'a> {
     source: &'a str,
     unsure: &'a Unsure,
+    /// The macros that may stand for something else wherever their name is written.
+    renaming: &'a BTreeSet<String>,
+    /// The first so many variables stand for the macros that are numbers.
+    settings: usize,
     is_cpp: bool,
     unit: Unit,
     scopes: Vec<Scope>,
@@ -46,34 +50,6 @@ pub struct Reader<'a> {
     misread: Option<usize>,
 }
 
-pub fn read(roots: &[Node], source: &str, unsure: &Unsure, is_cpp: bool) -> Unit {
-    let mut reader = Reader {
-        source,
-        unsure,
-        is_cpp,
-        unit: Unit::default(),
-        scopes: vec![Scope { names: HashMap::new(), end: usize::MAX }],
-        function: None,
-        prototypes: HashSet::new(),
-        conditional_scope: 0,
-        is_conditional: false,
-        has_weak: mentions_weak(source) || unsure.values().flatten().any(|own| mentions_weak(own)),
-        depth: 0,
-        misread: None,
-    };
-    reader.unit.has_volatile = source.contains("volatile") || source.contains("_Atomic");
-    reader.unit.has_classes = is_cpp;
-    reader.declare_build_settings();
-    roots.iter().for_each(|root| reader.top_level(*root));
-    // A library's headers are not read, so what is declared in sight is the program's own.
-    for name in reader.prototypes {
-        if calls::is_standard(name) && !reader.unit.defines(name) {
-            reader.unit.doubt_definition(name.to_owned());
-        }
-    }
-    reader.unit
-}
-
 fn integer(text: &str) -> Option<i64> {
     let digits = text.trim_end_matches(['l', 'L']);
     let is_octal = digits.trim_start_matches(['-', '+']).starts_with('0') && digits != "0";
@@ -81,6 +57,41 @@ fn integer(text: &str) -> Option<i64> {
 }
 
 impl<'a> Reader<'a> {
+    pub fn new(text: &'a Text, unsure: &'a Unsure, is_cpp: bool) -> Self {
+        let source = &text.expanded;
+        let mut reader = Self {
+            source,
+            unsure,
+            renaming: &text.macros_without_parameters,
+            settings: 0,
+            is_cpp,
+            unit: Unit::default(),
+            scopes: vec![Scope { names: HashMap::new(), end: usize::MAX }],
+            function: None,
+            prototypes: HashSet::new(),
+            conditional_scope: 0,
+            is_conditional: false,
+            has_weak: mentions_weak(source)
+                || unsure.values().flatten().any(|own| mentions_weak(own)),
+            depth: 0,
+            misread: None,
+        };
+        reader.unit.has_volatile = source.contains("volatile") || source.contains("_Atomic");
+        reader.unit.has_classes = is_cpp;
+        reader.declare_build_settings();
+        reader
+    }
+
+    pub fn finish(mut self) -> Unit {
+        // A library's headers are not read, so what is declared in sight is the program's own.
+        for name in self.prototypes {
+            if calls::is_standard(name) && !self.unit.defines(name) {
+                self.unit.doubt_definition(name.to_owned());
+            }
+        }
+        self.unit
+    }
+
     fn text(&self, node: Node) -> &'a str {
         self.source.get(node.byte_range()).unwrap_or_default()
     }
@@ -131,11 +142,15 @@ impl<'a> Reader<'a> {
         settings.sort();
         for (name, bodies) in settings {
             let bare = || bodies.iter().map(|body| body.trim_matches(['(', ')']));
-            if bare().all(|body| integer(body).is_some()) {
-                self.add_constant(name, Base::Signed(""));
+            let base = if bare().all(|body| integer(body).is_some()) {
+                Base::Signed("")
             } else if bare().all(|body| body.parse::<f64>().is_ok_and(f64::is_finite)) {
-                self.add_constant(name, Base::Real(""));
-            }
+                Base::Real("")
+            } else {
+                continue;
+            };
+            self.add_constant(name, base);
+            self.settings += 1;
         }
     }
 
@@ -171,16 +186,21 @@ impl<'a> Reader<'a> {
     fn enumerator(&mut self, node: Node) {
         let Some(name) = node.child_by_field_name("name") else { return };
         let value = node.child_by_field_name("value").map(|value| self.expr(value));
+        if self.function.is_some() && self.renaming.contains(self.text(name)) {
+            self.misread.get_or_insert(node.start_byte());
+        }
         let is_repeated = self.look_up(self.text(name)).is_some();
         let id = self.add_constant(self.text(name), Base::Signed("MPI_INT"));
         let value = value.filter(|_| !is_repeated && !self.depends_on_build());
         self.unit.initialisers.extend(value.map(|value| initialisation(id, value, span(node))));
     }
 
-    fn top_level(&mut self, parent: Node) {
+    pub fn top_level(&mut self, parent: Node) {
         let (members, others): (Vec<_>, Vec<_>) =
             children(parent).into_iter().partition(|own| own.kind() == "field_declaration");
         for node in members.into_iter().chain(others) {
+            let hidden = self.code_outside_functions(node);
+            self.unit.initialisers.extend(hidden);
             match node.kind() {
                 "function_definition" => self.function(node),
                 "declaration" | "field_declaration" | "type_definition" => {
@@ -200,6 +220,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether only this file can name what it declares. A test's build may define `static` away.
+    fn is_private(&self, node: Node) -> bool {
+        self.has_word(node, &["static"]) && !self.renaming.contains("static")
+    }
+
     fn function(&mut self, node: Node) {
         let returned = self.leading_type(node);
         let own = self.declared(node.child_by_field_name("declarator"), &returned);
@@ -212,13 +237,17 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .filter(|own| reader.source.get(own.byte_range()) != Some("void"));
             let (parameters, mut exprs): (Vec<_>, _) = (parameters.collect(), Vec::new());
-            let ids = parameters.into_iter().map(|own| reader.parameter(own, &mut exprs)).collect();
+            let ids: Vec<_> =
+                parameters.into_iter().map(|own| reader.parameter(own, &mut exprs)).collect();
             (ids, Stmt { exprs, ..reader.stmt(body) })
         });
         self.function = None;
         let name = own.name.map_or("", |name| self.text(name)).to_owned();
-        let error = first_error(node).or(self.misread.take());
-        let is_static = self.has_word(node, &["static"]);
+        // `KERNEL(step) {` has no list of parameters, but for the one that the macro writes.
+        let is_headless = !self.is_cpp && own.parameters.is_none();
+        let error =
+            first_error(node).or(self.misread.take()).or(is_headless.then(|| node.start_byte()));
+        let is_static = self.is_private(node);
         self.unit.add(Function { name: name.clone(), parameters, body, is_static, error });
         let may_give_way = self.has_weak || !self.is_cpp && self.has_word(node, &INLINE);
         // The program may be linked to another of that name.
@@ -241,6 +270,7 @@ impl<'a> Reader<'a> {
         let ty = self.leading_type(node);
         let in_old_style = (node.kind() == "identifier").then_some(node);
         let mut own = self.declared(node.child_by_field_name("declarator").or(in_old_style), &ty);
+        self.check_declared(node, &own);
         lengths.extend(own.ty.lengths().cloned());
         if let Some(first) = own.ty.layers.first_mut() {
             *first = Layer::Pointer;
@@ -254,7 +284,7 @@ impl<'a> Reader<'a> {
         // Whether it hides another variable depends on the build.
         let is_conditional = self.conditional_scope == self.scopes.len();
         let hides = self.look_up(&variable.name).is_some();
-        let is_renamed = self.unsure.contains_key(&variable.name);
+        let is_renamed = self.renaming.contains(&variable.name);
         let is_redeclared = variable.storage == Storage::External && self.function.is_some();
         variable.ty.is_volatile |= is_renamed || is_redeclared || is_conditional && hides;
         if let Some(Meaning::Variable(hidden)) =
@@ -297,17 +327,16 @@ impl<'a> Reader<'a> {
     fn declaration(&mut self, node: Node) -> Stmt {
         let ty = self.leading_type(node);
         let storage = match self.function {
-            _ if self.has_word(node, &["static"]) => Storage::Static,
+            None if self.is_private(node) => Storage::Static,
+            Some(_) if self.has_word(node, &["static"]) => Storage::Static,
             Some(_) if !self.has_word(node, &["extern"]) => Storage::Automatic,
             _ => Storage::External,
         };
         let (mut ids, mut exprs, declarators) =
             (Vec::new(), Vec::new(), fields(node, "declarator"));
-        let has_attribute = children(node).iter().any(|own| own.kind().starts_with("attribute"));
-        let written = node.child_by_field_name("type").map_or("", |own| self.text(own));
-        if self.function.is_some() && words(written).any(|own| self.may_be_statement(own)) {
-            self.misread.get_or_insert(node.start_byte());
-        }
+        let has_attribute = children(node)
+            .iter()
+            .any(|own| own.kind().starts_with("attribute") || own.kind() == "gnu_asm_expression");
         // A structure's lengths and what `typeof` is given may be evaluated, and `a * b;` is no declaration.
         let unread = node.child_by_field_name("type").filter(|own| {
             let written = self.text(*own);
@@ -321,8 +350,13 @@ impl<'a> Reader<'a> {
         }));
         for declarator in &declarators {
             let mut own = self.declared(Some(*declarator), &ty);
+            self.check_declared(node, &own);
             if node.kind() == "type_definition" {
                 exprs.extend(own.ty.lengths().cloned());
+                if has_attribute {
+                    // As `vector_size` does, it may change the size.
+                    own.ty.base = Base::Opaque;
+                }
                 self.type_definition(own);
                 continue;
             }
@@ -365,11 +399,8 @@ impl<'a> Reader<'a> {
             }
         }
         let is_plain = storage == Storage::Automatic && ids.len() == declarators.len();
-        let kind = if is_plain {
-            StmtKind::Declaration(ids)
-        } else {
-            StmtKind::Opaque("a static, type or function declaration")
-        };
+        let kind =
+            if is_plain { StmtKind::Declaration(ids) } else { StmtKind::Opaque(OTHER_DECLARATION) };
         Stmt::new(kind, exprs, Vec::new(), span(node))
     }
 }

@@ -5,6 +5,8 @@ use crate::tune::overlap::read::{children, span};
 use crate::tune::overlap::syntax::*;
 use tree_sitter::Node;
 
+const BRANCH: &str = "a preprocessor branch";
+
 impl Reader<'_> {
     /// A directive is taken to govern the statement after it.
     fn statements(&mut self, parent: Node) -> Vec<Stmt> {
@@ -37,9 +39,7 @@ impl Reader<'_> {
             .deeper(node, |reader| reader.stmt_parts(node))
             .unwrap_or((StmtKind::Opaque("code that does not parse"), Vec::new(), Vec::new()));
         let stmt = Stmt::new(kind, exprs, children, span(node));
-        if self.is_misread(node, &stmt) {
-            self.misread.get_or_insert(stmt.span.start);
-        }
+        self.check_reading(node, &stmt);
         stmt
     }
 
@@ -71,12 +71,10 @@ impl Reader<'_> {
                     Some(own) if own.kind() == "declaration" => reader.stmt(own),
                     own => {
                         let exprs = own.map(|own| reader.expr(own)).into_iter().collect();
-                        Stmt::new(
-                            StmtKind::Expression,
-                            exprs,
-                            Vec::new(),
-                            span(own.unwrap_or(node)),
-                        )
+                        let whole = span(own.unwrap_or(node));
+                        let start = Stmt::new(StmtKind::Expression, exprs, Vec::new(), whole);
+                        own.into_iter().for_each(|own| reader.check_reading(own, &start));
+                        start
                     }
                 };
                 if let StmtKind::Declaration(ids) = &start.kind {
@@ -107,7 +105,7 @@ impl Reader<'_> {
                 let outer = std::mem::replace(&mut self.conditional_scope, self.scopes.len());
                 let branches = self.statements(node);
                 self.conditional_scope = outer;
-                Some((StmtKind::Opaque("a preprocessor branch"), Vec::new(), branches))
+                Some((StmtKind::Opaque(BRANCH), Vec::new(), branches))
             }
             "switch_statement" => {
                 let mut parts = self.statements(node);
@@ -142,6 +140,8 @@ impl Reader<'_> {
 fn ends_in_directive(stmt: &Stmt) -> bool {
     match (&stmt.kind, stmt.children.last()) {
         (StmtKind::Opaque(what), None) => *what == PRAGMA,
+        // What follows it may be an `#else`, or a branch that is left out.
+        (StmtKind::Opaque(PRAGMA), Some(last)) if last.kind == StmtKind::Opaque(BRANCH) => true,
         (StmtKind::Opaque(_), Some(last)) => ends_in_directive(last),
         _ => false,
     }
