@@ -67,6 +67,16 @@ fn patched_programs_give_the_same_bits() {
     }
 }
 
+#[test]
+fn a_patch_to_c89_declares_nothing_after_a_statement() {
+    let sandbox = copy_of_programs();
+    sandbox.write("diff", &sandbox.text("overlap --patch sound/c89.c"));
+    shell(
+        &sandbox,
+        "patch -p1 < diff; mpicc.openmpi -fsyntax-only -Werror=declaration-after-statement sound/c89.c",
+    );
+}
+
 /// `OVERLAP_SEEDS` asks for more programs.
 #[test]
 fn generated_programs_give_the_same_bits() {

@@ -1,6 +1,7 @@
 //! Turns what was decided into edits of a C source. Each step gives `None` where a macro wrote the
 //! text that it would have to change, and then nothing of that change is kept.
 
+mod declarations;
 pub mod diff;
 mod layout;
 mod loops;
@@ -9,6 +10,7 @@ use super::facts::Program;
 use super::plan::{Called, Exchange, Member, Pending, Transfer, Window, is_never_read};
 use super::read::{Text, words};
 use super::syntax::*;
+use declarations::{Declaration, is_in_old_style};
 use layout::{Edit, Layout, apply};
 use std::collections::{BTreeMap, HashSet};
 
@@ -21,6 +23,8 @@ pub struct Patch<'a> {
     macro_names: HashSet<&'a str>,
     /// Those that the function has, or has been given.
     names: HashSet<String>,
+    /// Its body, if that has declarations only at the top of blocks.
+    old_style: Option<&'a Stmt>,
     /// How many uses of each status variable are gone.
     dropped: BTreeMap<VariableId, usize>,
 }
@@ -176,11 +180,13 @@ impl<'a> Patch<'a> {
             edits: Vec::new(),
             macro_names,
             names: HashSet::new(),
+            old_style: None,
             dropped: BTreeMap::new(),
         }
     }
 
-    pub fn enter(&mut self, program: &Program, function: &Function) {
+    pub fn enter(&mut self, program: &Program, function: &'a Function) {
+        self.old_style = Some(&function.body).filter(|own| is_in_old_style(own));
         let body = &program.text.expanded[function.body.span.start..function.body.span.end];
         let parameters = function.parameters.iter().map(|id| program.variable(*id).name.as_str());
         self.names = words(body).chain(parameters).map(str::to_owned).collect();
@@ -212,15 +218,10 @@ impl<'a> Patch<'a> {
         };
         let wait = format!("MPI_Wait{all}({given}, {ignore});");
         let flag = writer.is_polled(window, &exchange.pending).then(|| self.new_name("done"));
-        let nulls = vec!["MPI_REQUEST_NULL"; count].join(", ");
-        let mut declarations =
-            vec![match (is_one, exchange.is_conditional || !exchange.guarded.is_empty()) {
-                (true, false) => format!("MPI_Request {name};"),
-                (true, true) => format!("MPI_Request {name} = {nulls};"),
-                (false, false) => format!("MPI_Request {name}[{count}];"),
-                (false, true) => format!("MPI_Request {name}[{count}] = {{{nulls}}};"),
-            }];
-        declarations.extend(flag.iter().map(|flag| format!("int {flag} = 0;")));
+        let start_null = exchange.is_conditional || !exchange.guarded.is_empty();
+        let mut declarations = vec![Declaration::requests(&name, count, start_null)];
+        declarations.extend(flag.as_deref().map(Declaration::flag));
+        let declarations = writer.declare(&declarations, &statements[0], self.old_style);
         writer
             .edits
             .push(self.layout.before(program.text.start(statements[0].lead)?, &declarations));
@@ -318,10 +319,15 @@ impl<'a> Patch<'a> {
                 end: if has_line { self.layout.with_comment(own).end } else { own.end },
             };
             moved.push(self.layout.source[whole.start..whole.end].to_owned());
-            writer.edits.push(match test.as_ref().filter(|_| place == 0) {
-                Some((_, flag)) => Edit { span: whole, text: format!("int {flag} = 0;") },
+            let edit = match test.as_ref().filter(|_| place == 0) {
+                Some((_, flag)) => {
+                    let text =
+                        writer.declare(&[Declaration::flag(flag)], wait, self.old_style).concat();
+                    Edit { span: whole, text }
+                }
                 None => self.layout.removal(whole),
-            });
+            };
+            writer.edits.push(edit);
         }
         writer.complete(window, &Completion { waits: moved, test })?;
         self.edits.extend(writer.edits);
