@@ -7,7 +7,8 @@ use std::path::Path;
 
 fn create(path: &Path) -> io::Result<File> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::create(path)
+    // One that another user made can still be locked.
+    File::create(path).or_else(|cause| File::open(path).map_err(|_| cause))
 }
 
 pub fn wait_for(path: &Path) -> io::Result<File> {

@@ -144,8 +144,12 @@ impl<'a> Advisor<'a> {
 
     pub(super) fn risk_of(&self, i: usize) -> f32 {
         match self.tried[i] {
-            Some(Tried { seconds, failures, timeouts, .. }) => {
-                let unfinished = (failures + timeouts) as f32;
+            Some(tried @ Tried { seconds, failures, timeouts, .. }) => {
+                let is_too_soon = tried
+                    .cut_off
+                    .zip(tried.log_time())
+                    .is_some_and(|(cut_off, usual)| cut_off < usual);
+                let unfinished = (failures + if is_too_soon { 0 } else { *timeouts }) as f32;
                 unfinished / (unfinished + 2.0 * seconds.len() as f32)
             }
             None => self.risk.at(&self.points[i]).max(self.risk_of_memory(i)),

@@ -63,7 +63,7 @@ impl Evidence {
         let (mut versions, mut works) = (BTreeMap::new(), Vec::new());
         let mut gathered: BTreeMap<(u32, &Configuration), Tried> = BTreeMap::new();
         // What a map gains or spoils says nothing of the configuration beside others.
-        for run in runs.iter().filter(|run| !run.is_placed()) {
+        for run in runs.iter().filter(|run| !run.is_placed() && !run.was_hurried()) {
             let configuration = &run.configuration;
             let Some(kind) = catalog.find(&configuration.instance_type) else {
                 evidence.unknown_types.insert(configuration.instance_type.clone());

@@ -9,10 +9,8 @@ use crate::units::Seconds;
 const TIER: f32 = 40.0;
 /// The weight of what only breaks ties.
 const TIE_BREAK: f32 = 1e-3;
-/// What e times the nodes, or e times the time where cost is to be least, adds to a score.
+/// What e times the nodes, or e times what the objective does not count, adds to a score.
 const EXTRAVAGANCE: f32 = 0.04;
-/// The same for e times the cost where time is: half as much again must gain more than runs vary by.
-const DEARNESS: f32 = 0.1;
 const SLOPE_STEP: f32 = 0.25;
 
 /// Of a balance score, a difference of 0.1 is 10% in both time and cost.
@@ -36,32 +34,36 @@ pub fn score(objective: Objective, candidate: &Candidate, log_time: f32) -> f32 
     }
 }
 
-/// The logs of what a run takes that its objective does not count, each times its weight.
+/// The logs of what a run takes that its objective does not count.
 #[derive(Clone, Copy, Debug)]
 pub struct Means {
     /// Its cost where time is to be least, and its time where cost is.
     other: Option<f32>,
     nodes: f32,
+    /// Memory for each core, where its price does not count.
+    memory: Option<f32>,
 }
 
 impl Means {
     pub fn of(objective: Objective, candidate: &Candidate, log_time: f32) -> Self {
         let cost = || Some(candidate.tariff?.cost(Seconds(f64::from(log_time).exp())).0);
         let other = match objective {
-            Objective::Time => {
-                cost().filter(|cost| *cost > 0.0).map(|cost| DEARNESS * cost.ln() as f32)
-            }
-            Objective::Cost => Some(EXTRAVAGANCE * log_time),
+            Objective::Time => cost().filter(|cost| *cost > 0.0).map(|cost| cost.ln() as f32),
+            Objective::Cost => Some(log_time),
             Objective::Balance => None,
         };
-        Self { other, nodes: EXTRAVAGANCE * (candidate.configuration.nodes as f32).ln() }
+        let kind = candidate.kind;
+        let is_unweighed = objective == Objective::Time && other.is_some();
+        let memory = is_unweighed.then(|| (kind.memory.0 / f64::from(kind.cores.0)).ln() as f32);
+        Self { other, nodes: (candidate.configuration.nodes as f32).ln(), memory }
     }
 
     /// What it adds to a score to take more than `best` does. Nobody pays three times as much, or
     /// waits or risks ten times as much, for a gain that a forecast cannot resolve.
     pub fn over(self, best: Self) -> f32 {
-        let other = self.other.zip(best.other).map_or(0.0, |(own, best)| own - best);
-        other.max(0.0) + (self.nodes - best.nodes).max(0.0)
+        let all = |own: Self| [own.other, Some(own.nodes), own.memory];
+        let pairs = all(self).into_iter().zip(all(best));
+        EXTRAVAGANCE * pairs.filter_map(|(own, best)| Some((own? - best?).max(0.0))).sum::<f32>()
     }
 }
 

@@ -140,7 +140,7 @@ impl Args {
             format!(" {} under way will be waited for.", count(open.len(), "probe"))
         };
         output::tell(&format!(
-            "{text}\nCap:    {spend} on {backend}, later probes included.{resumed}\n"
+            "{text}\nCap:    {spend} on {backend} for this command, later probes included.{resumed}\n"
         ));
         cloud::announce(&session, &question.job, &orders)?;
         self.consent.ask("Run them?")?;

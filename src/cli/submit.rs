@@ -76,8 +76,8 @@ impl Args {
         let mut choices = self.choices(session, question)?;
         let Choices { orders, spend } = &mut choices;
         output::tell(&orders[0].prospect());
-        if orders[0].is_self_limiting {
-            output::tell(&format!("It is cut off after {}.", orders[0].limit));
+        if let Some(bound) = orders[0].bound {
+            output::tell(&format!("It is cut off after {bound} at the latest."));
         }
         place(question, &mut orders[0]);
         if session.creates_nodes() {

@@ -95,6 +95,19 @@ impl Tariff {
         machines + licences
     }
 
+    /// The longest whole number of seconds whose bill is within `cap`; `None` where time is free.
+    pub fn longest_within(&self, cap: Dollars) -> Option<Seconds> {
+        let hourly = Some(self.hourly().0).filter(|own| *own > 0.0)?;
+        let (mut within, mut over) =
+            (0, ((Seconds::HOUR.0 * cap.0 / hourly) as u32).saturating_add(1));
+        while over - within > 1 {
+            let middle = u32::midpoint(within, over);
+            let fits = self.bill(Seconds(middle.into())) <= cap;
+            *(if fits { &mut within } else { &mut over }) = middle;
+        }
+        Some(Seconds(within.into()))
+    }
+
     /// The time that those nodes are billed for.
     pub fn billed(&self, run: Seconds) -> Seconds {
         let mut billed = (self.boot + run).0.max(self.minimum.0);

@@ -79,14 +79,26 @@ impl Job {
         )
     }
 
-    /// A file above `folder` that the job names, and that a copy of the folder would lack.
-    pub fn file_above(&self, folder: &Path) -> Option<String> {
-        let words =
-            [&self.command, &self.execution.prepare].map(|own| fingerprint::possible_inputs(own));
-        words
-            .into_iter()
-            .flatten()
-            .find(|word| word.starts_with("../") && folder.join(word).is_file())
+    /// A file or folder above `folder` that the job names, and that a copy of the folder would lack.
+    pub fn input_above(&self, folder: &Path) -> Option<String> {
+        let named = |text: &str, is_there: fn(&Path) -> bool| {
+            let mut words = fingerprint::possible_inputs(text).into_iter();
+            words.find(|word| {
+                word.trim_start_matches("./").starts_with("../") && is_there(&folder.join(word))
+            })
+        };
+        // Shell lines may well come back from a folder of their own with `cd ../`.
+        let in_lines = |text: &String| named(text, Path::is_file);
+        let Execution { prepare, setup, .. } = &self.execution;
+        named(&self.command, Path::exists)
+            .or_else(|| [prepare, setup].into_iter().find_map(in_lines))
+    }
+
+    /// The names of files that the job may read.
+    pub fn possible_inputs(&self) -> Vec<String> {
+        let texts = [&self.command, &self.execution.prepare, &self.execution.setup];
+        let named = texts.into_iter().flat_map(|text| fingerprint::possible_inputs(text));
+        named.chain(self.inputs.iter().flatten().cloned()).collect()
     }
 
     /// The same job on a case of another size, which needs memory in proportion.

@@ -25,6 +25,11 @@ pub fn check_on(
     if !(state == State::Ended || state == State::Absent && is_started) {
         return Ok((state, None));
     }
+    if !task.folder.exists() && task.is_open(store)? {
+        let cause =
+            "the run's folder is not here; if the job has moved, move it back or link to it";
+        return Err(Error::in_file(&task.folder, cause));
+    }
     Ok((State::Ended, close(store, task, true)?))
 }
 

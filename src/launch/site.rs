@@ -63,6 +63,19 @@ impl Site {
         })
     }
 
+    /// Refuses settings under which a run could not be found again.
+    pub fn check(&self, job: &Job) -> Result<()> {
+        let is_elsewhere = |own: &&String| {
+            own.starts_with("-M") || own.starts_with("--cluster=") || own.starts_with("--clusters")
+        };
+        match job.execution.slurm.options.iter().find(is_elsewhere) {
+            Some(option) if matches!(self, Self::Slurm) => Err(Error::bad_input(format!(
+                "mpick cannot follow a job on another Slurm cluster; take `{option}` out of [slurm], and run it on that cluster's login node"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     pub fn cluster(&self) -> Option<&str> {
         if let Self::Cloud { cluster, .. } = self { Some(cluster) } else { None }
     }

@@ -45,7 +45,7 @@ pub fn files(job: &Job, folder: &Path) -> Result<Vec<PathBuf>> {
             "an input or the program cannot lie above the job's folder; use its absolute path",
         )
     };
-    if let Some(name) = job.file_above(folder) {
+    if let Some(name) = job.input_above(folder) {
         return Err(above(Path::new(&name)));
     }
     let (mut files, mut bytes) = (Vec::new(), 0);

@@ -19,6 +19,8 @@ pub const OWN_FOLDER: &str = ".mpick";
 pub const OUTPUT: &str = "output.log";
 /// Among mpick's own files.
 pub const SCHEDULERS_LOG: &str = "scheduler.log";
+/// Also there, for a run that shared its machine with another.
+pub const CROWDED: &str = "crowded";
 
 worded! {
     Purpose as "purpose" {
@@ -62,10 +64,10 @@ pub struct Order {
     /// Where in the catalog a measured network is to go.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network_of: Option<NetworkOf>,
-    /// The script itself holds a full run to its limit. This and the map are not stored, as nothing
-    /// else needs them.
+    /// When a full run's script cuts it off, as the user has asked. Only the script needs this and
+    /// the map, so they are not stored.
     #[serde(skip)]
-    pub is_self_limiting: bool,
+    pub bound: Option<Seconds>,
     #[serde(skip)]
     pub map: Option<RankMap>,
 }
@@ -106,6 +108,9 @@ pub struct Task {
     pub timing: Timing,
     /// Present for a short probe.
     pub steps: Option<Steps>,
+    /// The machine that started it.
+    #[serde(default)]
+    pub host: Option<String>,
 }
 
 impl Order {
@@ -137,7 +142,7 @@ impl Order {
             standby: job.standby() + restarting,
             restarts,
             network_of: None,
-            is_self_limiting: false,
+            bound: None,
             map: None,
         }
     }

@@ -1,9 +1,11 @@
 //! What a run that mpick made was billed for, which is kept among its details.
 
-use super::Run;
+use super::{Run, Status};
 use crate::units::{Dollars, Seconds};
 
 pub const PURPOSE: &str = "purpose";
+/// The details with the range that was forecast for it.
+pub const FORECAST: [&str; 3] = ["forecast_low", "forecast", "forecast_high"];
 pub(super) const WALL: &str = "wall_seconds";
 const PREPARATION: &str = "prepare_seconds";
 const SPENT: &str = "spent";
@@ -44,6 +46,14 @@ impl Run {
 
     pub fn preparation(&self) -> Option<Seconds> {
         self.amount(PREPARATION).map(Seconds)
+    }
+
+    /// Whether it is a full run whose limit was too short to show anything.
+    pub fn was_hurried(&self) -> bool {
+        let top = self.amount(FORECAST[2]).zip(self.seconds);
+        self.status == Status::Timeout
+            && self.details.get(PURPOSE).is_some_and(|purpose| purpose == "full")
+            && top.is_none_or(|(top, seconds)| seconds.0 < top)
     }
 
     /// On nodes and licences together.

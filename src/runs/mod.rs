@@ -18,7 +18,7 @@ mod time_column;
 mod work_done;
 
 pub use accounting::{Accounting, Trace, TraceJob};
-pub use bill::{Bill, PURPOSE};
+pub use bill::{Bill, FORECAST, PURPOSE};
 pub use configurations_csv::read_configurations;
 pub use length::lengthen;
 pub use logs::{Log, MOST_LOG_MIB, StepTimes};

@@ -19,18 +19,26 @@ impl WorkDone {
 
 impl Run {
     pub fn work_done(&self) -> Option<WorkDone> {
-        let (amount, unit) = self.details.get(WORK_DONE)?.split_once(' ')?;
+        let said = self.details.get(WORK_DONE)?;
+        let joined = || Some(said.split_at(said.find(char::is_alphabetic)?));
+        let (amount, unit) = said.split_once(' ').or_else(joined)?;
         let amount = amount.parse().ok().filter(|own: &f64| own.is_normal() && *own > 0.0)?;
         Some(WorkDone { amount, unit: unit.trim().to_owned() })
     }
 
-    /// Notes what a full run does at the rate that its log gives, if it gives one.
+    pub(super) fn note_nanoseconds(&mut self, amount: f64) {
+        self.details.extend([WorkDone { amount, unit: "ns".to_owned() }.detail()]);
+    }
+
+    /// Notes what a full run does, if the log gives a rate. That is over the log's own time, which
+    /// leaves out the launcher's.
     pub fn note_work_done(&mut self, log: &Log) {
-        let finished = self.seconds.filter(|_| self.status == Status::Ok);
-        let work = log.ns_per_day.zip(finished).and_then(|(rate, seconds)| {
-            let amount = format!("{:.5e}", rate * seconds.0 / Seconds::DAY.0).parse().ok()?;
-            Some(WorkDone { amount, unit: "ns".to_owned() })
+        let done = log.ns_per_day.zip(log.seconds).filter(|_| self.status == Status::Ok);
+        let amount = done.map(|(rate, seconds)| {
+            rate * seconds / Seconds::DAY.0 / self.probe_share.unwrap_or(1.0)
         });
-        self.details.extend(work.as_ref().map(WorkDone::detail));
+        if let Some(amount) = amount.and_then(|own| format!("{own:.5e}").parse().ok()) {
+            self.note_nanoseconds(amount);
+        }
     }
 }

@@ -123,6 +123,14 @@ fn one_process_at_a_time_copies_a_runs_results() {
 }
 
 #[test]
+fn nothing_is_started_on_a_host_that_cannot_show_its_processes() {
+    let sandbox = on_hosts("true", "");
+    sandbox.install("ps", "#!/bin/sh\nexit 127\n");
+    sandbox.refuses(ON_THREE, 4, "install procps");
+    assert!(sandbox.read("calls").is_empty());
+}
+
+#[test]
 fn a_tilde_is_the_hosts_home_folder() {
     let sandbox = on_hosts("true", "");
     let job = String::from_utf8(sandbox.read("mpick.toml")).unwrap();

@@ -54,10 +54,12 @@ fn no_input_is_written_over() {
     let sandbox = Sandbox::with_job("");
     sandbox.write("runs.csv", &usual_runs());
     sandbox.write("profile.json", include_str!("../fixtures/profile-1.json"));
+    sandbox.write("solver", "");
     sandbox.text("import runs.csv --store store");
     for command in [
         "export sbatch --runs runs.csv -o runs.csv",
         "export sbatch --store store -o store",
+        "export sbatch --store store -o solver",
         "export sbatch --store store -o types.csv",
         "profile --read profile.json --format csv -o profile.json",
     ] {

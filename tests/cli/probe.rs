@@ -180,6 +180,7 @@ fn a_broken_job_is_not_tried_for_ever_and_shows_its_log() {
 fn a_fault_of_the_set_up_is_not_held_against_the_configuration() {
     for (body, rest, message) in [
         ("echo 'Loop time of 1 on 1 procs for 10 steps'", "", "did not form one world"),
+        ("echo 'No space left on device'; exit 1", "", "the disk is full"),
         ("echo 'ERROR: no mesh'", PATTERN, "pattern matches nothing"),
         ("echo", "[mpi]\nlauncher = 'no-such-mpirun'", "no Open MPI, MPICH or Intel MPI launcher"),
         ("echo", "backend = 'slurm'\nslurm.types.local = {}\nsetup = 'exit 9'", "backend down"),

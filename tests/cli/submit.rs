@@ -2,7 +2,7 @@
 
 use crate::backends::await_file;
 use crate::probe::{PATTERN, TIMED, calls, job};
-use crate::sandbox::number;
+use crate::sandbox::{Sandbox, number};
 use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
@@ -16,6 +16,103 @@ fn a_bound_that_the_user_sets_holds_with_no_scheduler() {
     let script = |flags: &str| sandbox.text(&format!("submit --dry-run --ranks 8 {flags}"));
     assert!(script("--max-spend 90000").contains("SECONDS < 90000 "));
     assert!(!script("").contains("SECONDS"));
+    sandbox.write(
+        "types.csv",
+        "provider,instance_type,cores,memory_gib,max_nodes,price_per_hour,boot_seconds,increment_seconds\n\
+         local,local,16,64,1,1,600,3600\n",
+    );
+    assert!(script("--max-spend 30.5").contains("SECONDS < 107400 "));
+}
+
+#[test]
+fn a_limit_that_was_too_short_is_not_held_against_the_configuration() {
+    let sandbox = job("[ -e ~/../quick ] || exec sleep 900", "");
+    std::fs::create_dir(sandbox.path("home")).unwrap();
+    sandbox.refuses(&format!("{SUBMIT} --time-limit 1s"), 4, "");
+    sandbox.write("quick", "");
+    sandbox.text(SUBMIT);
+    assert_eq!(
+        sandbox.list("recommend --backend local --ranks 8", "ranking")[0]["failure_chance"],
+        0.0
+    );
+}
+
+/// A run that has started, and waits for the file `gate`.
+fn under_way() -> Sandbox {
+    let sandbox = job("", "");
+    let [begun, gate] = ["begun", "gate"].map(|name| sandbox.path(name).display().to_string());
+    sandbox.write("solver", &format!(": >'{begun}'; until [ -e '{gate}' ]; do sleep 0.02; done"));
+    sandbox.text(&format!("{SUBMIT} --detach"));
+    await_file(&sandbox, "begun");
+    sandbox
+}
+
+fn await_results(sandbox: &Sandbox) {
+    sandbox.write("gate", "");
+    for folder in sandbox.path("mpick-runs").read_dir().unwrap() {
+        await_file(sandbox, &folder.unwrap().path().join(".mpick/result").to_string_lossy());
+    }
+}
+
+fn edit_launches(sandbox: &Sandbox, change: &str) {
+    let store = rusqlite::Connection::open(sandbox.path("home/.local/share/mpick/store.sqlite"));
+    store.unwrap().execute(&format!("UPDATE launches SET {change}"), []).unwrap();
+}
+
+#[test]
+fn a_run_on_another_login_node_is_left_open_until_it_has_a_result() {
+    let sandbox = under_way();
+    edit_launches(&sandbox, "task = json_set(task, '$.host', 'login2')");
+    assert_eq!(sandbox.list("status", "launches")[0]["state"], "unreachable");
+    sandbox.refuses("cleanup --yes", 4, "the run is on login2");
+    await_results(&sandbox);
+    sandbox.text("status");
+    assert_eq!(sandbox.list("runs", "runs")[0]["status"], "ok");
+}
+
+#[test]
+fn a_run_whose_folder_has_moved_waits_for_it_to_come_back() {
+    let sandbox = under_way();
+    await_results(&sandbox);
+    std::fs::rename(sandbox.path("mpick-runs"), sandbox.path("moved")).unwrap();
+    let is_refused = |_| !sandbox.run("status").status.success();
+    assert!((0..6000).any(is_refused));
+    sandbox.refuses("status", 2, "move it back");
+    std::fs::rename(sandbox.path("moved"), sandbox.path("mpick-runs")).unwrap();
+    sandbox.text("status");
+    assert_eq!(sandbox.list("runs", "runs")[0]["status"], "ok");
+}
+
+#[test]
+fn runs_that_share_a_machine_are_not_timings() {
+    let sandbox = under_way();
+    sandbox.text(&format!("{SUBMIT} --detach --again"));
+    await_results(&sandbox);
+    sandbox.text("status");
+    assert!(
+        sandbox.list("runs", "runs").is_empty() && sandbox.list("status", "launches").is_empty()
+    );
+}
+
+#[test]
+fn a_run_that_was_never_handed_over_is_dropped_once_the_job_has_changed() {
+    let sandbox = job("", "backend = 'slurm'\nslurm.types.local = {}");
+    sandbox.install("sbatch", "#!/bin/sh\necho >>../submitted\n");
+    sandbox.install("squeue", "#!/bin/sh\n");
+    sandbox.text(&format!("{SUBMIT} --detach"));
+    edit_launches(&sandbox, "is_started = 0");
+    sandbox.write("solver", "echo mended");
+    sandbox.refuses("submit --ranks 8", 2, "--yes");
+    assert!(
+        sandbox.read("mpick-runs/submitted").len() == 1
+            && sandbox.list("status", "launches").is_empty()
+    );
+}
+
+#[test]
+fn a_job_is_not_sent_to_a_cluster_where_it_cannot_be_followed() {
+    let slurm = "backend = 'slurm'\nslurm = { types.local = {}, options = ['--clusters=far'] }";
+    job("", slurm).refuses(SUBMIT, 2, "another Slurm cluster");
 }
 
 #[test]
@@ -74,7 +171,7 @@ fn an_editors_lock_is_passed_over_and_another_dead_link_is_named() {
 fn a_file_above_the_jobs_folder_is_refused_and_is_no_crash() {
     let sandbox = job("", "");
     std::fs::create_dir(sandbox.path("case")).unwrap();
-    sandbox.write("case/mpick.toml", "name = 'case'\ncommand = 'sh ../solver'");
+    sandbox.write("case/mpick.toml", "name = 'case'\ncommand = 'ls ./../bin'");
     sandbox.refuses(
         "submit --yes --ranks 1 --job case/mpick.toml",
         2,

@@ -85,9 +85,11 @@ pub fn hide_if_offline(flag: clap::Arg) -> clap::Arg {
 }
 
 impl QuestionArgs {
-    /// The files that the question was read from.
+    /// The files that the question was read from, and those that its job reads.
     pub fn inputs(&self, question: &Question) -> Vec<PathBuf> {
         let job = question.file.as_ref().map(|file| file.path.clone());
+        let of_job =
+            question.job.possible_inputs().into_iter().map(|name| question.folder().join(name));
         let files = [
             job,
             self.runs.clone(),
@@ -99,6 +101,7 @@ impl QuestionArgs {
             .into_iter()
             .flatten()
             .chain(self.catalog.over(&question.job.search.catalogs).catalog)
+            .chain(of_job.filter(|path| path.exists()))
             .collect()
     }
 

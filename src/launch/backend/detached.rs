@@ -5,6 +5,10 @@
 pub const SUPERVISOR: &str =
     "[ -e .mpick/claimed ] || { echo $$ >.mpick/pid; bash .mpick/run.sh; kill -9 0; }";
 
+/// Goes before `is_alive`, which without `ps` would take a live run for ended.
+pub const NEEDS_PS: &str =
+    "ps -p $$ >/dev/null || { echo '`ps` does not run there; install procps' >&2; exit 1; }\n";
+
 /// Succeeds while the run lives. A process id alone may have been reused since. If the file that has
 /// it was deleted, the run is looked for among all processes.
 pub fn is_alive(token: &str) -> String {

@@ -1,13 +1,15 @@
 //! This machine.
 
+use super::detached::NEEDS_PS;
 use super::{Backend, State, detached, state_in_folder};
 use crate::error::{Error, Result};
-use crate::launch::shell::{attempt, output, sh};
+use crate::launch::shell::{output, sh};
 use crate::launch::task::Task;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
+use sysinfo::System;
 
 /// A run that was started this recently is taken to be alive, which saves starting `ps` for short ones.
 const NEWBORN: Duration = Duration::from_secs(2);
@@ -19,6 +21,11 @@ fn about(task: &Task, script: &str) -> Command {
     let mut command = sh(script);
     command.current_dir(if task.folder.is_dir() { &task.folder } else { Path::new("/") });
     command
+}
+
+/// Login nodes share a home folder, and so a store, but not their processes.
+fn other_host(task: &Task) -> Option<&str> {
+    task.host.as_deref().filter(|host| System::host_name().as_deref() != Some(host))
 }
 
 impl Backend for Local {
@@ -38,14 +45,22 @@ impl Backend for Local {
 
     fn state(&self, task: &Task) -> Result<State> {
         state_in_folder(task, || {
+            if other_host(task).is_some() {
+                return Ok(Some(State::Unreachable));
+            }
             let begun = task.own_file("begun").metadata().and_then(|file| file.modified());
             let is_newborn = begun.is_ok_and(|begun| begun + NEWBORN > SystemTime::now());
-            let is_alive = || attempt(&mut about(task, &detached::is_alive(&task.token)));
-            Ok((is_newborn || is_alive()?.status.success()).then_some(State::Running))
+            let look =
+                format!("{NEEDS_PS}if {}; then echo alive; fi", detached::is_alive(&task.token));
+            let is_alive = || output(&mut about(task, &look), "look at the run");
+            Ok((is_newborn || !is_alive()?.is_empty()).then_some(State::Running))
         })
     }
 
     fn cancel(&self, task: &Task) -> Result<()> {
+        if let Some(host) = other_host(task) {
+            return Err(Error::failed(format!("the run is on {host}; end it from there")));
+        }
         output(&mut about(task, &detached::cancel(&task.token)), "end the run").map(drop)
     }
 

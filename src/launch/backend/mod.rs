@@ -26,7 +26,7 @@ worded! {
         Absent = "absent",
         Queued = "queued",
         Running = "running",
-        /// Its nodes are running, but ssh does not get through to them.
+        /// It may be running, where this machine cannot look.
         Unreachable = "unreachable",
         Ended = "ended",
     }

@@ -126,7 +126,11 @@ impl<'a> Ssh<'a> {
     }
 
     fn in_folder(&self, script: &str, doing: &str) -> Result<String> {
-        let script = format!("cd {} 2>/dev/null || exit 0\n{script}", quote(self.folder));
+        let script = format!(
+            "cd {} 2>/dev/null || exit 0\n{}{script}",
+            quote(self.folder),
+            detached::NEEDS_PS
+        );
         output(&mut self.on(&self.hosts[0], &script), &format!("{doing} on {}", self.hosts[0]))
     }
 }

@@ -75,13 +75,12 @@ impl Choices {
         }
         orders.truncate(if session.creates_nodes() { MOST_CHOICES } else { 1 });
         orders.retain(|order| order.worst_cost() <= most);
-        // With no scheduler or cloud to end it, a run is cut off only where the user has set a bound.
-        if !session.ends_runs() {
+        // A cloud's nodes hold to the cap themselves. A scheduler's limit may be overruled by the
+        // user's own options, and elsewhere there is none.
+        if !session.creates_nodes() {
             let pick = &mut orders[0];
-            let hourly = pick.tariff.map(|tariff| tariff.hourly().0).filter(|own| *own > 0.0);
-            let bought = cap.zip(hourly).map(|(cap, hourly)| Seconds::HOUR * (cap.0 / hourly));
-            pick.is_self_limiting = has_limit || bought.is_some();
-            pick.limit = bought.filter(|_| !has_limit).unwrap_or(pick.limit);
+            let bought = cap.zip(pick.tariff).and_then(|(cap, own)| own.longest_within(cap));
+            pick.bound = Some(pick.limit).filter(|_| has_limit).or(bought);
         }
         let dearest = orders.iter().map(|order| order.worst_cost().0).fold(0.0, f64::max);
         Ok(Self { orders, spend: cap.unwrap_or(Dollars(dearest)) })

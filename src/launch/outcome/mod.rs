@@ -8,9 +8,9 @@ pub use verdict::Stay;
 use super::cloud::Fate;
 use super::mapped::was_followed;
 use super::profiled::Profiled;
-use super::task::{OUTPUT, Purpose, SCHEDULERS_LOG, Task};
+use super::task::{CROWDED, OUTPUT, Purpose, SCHEDULERS_LOG, Task};
 use crate::profile::Profile;
-use crate::runs::{Bill, PLACED, PURPOSE, Run, Status};
+use crate::runs::{Bill, FORECAST, PLACED, PURPOSE, Run, Status};
 use crate::text_file;
 use crate::units::{Dollars, Seconds};
 use folder::{Remains, logs};
@@ -46,13 +46,16 @@ impl Outcome {
         let bill = Bill { wall, preparation, spent: task.order.tariff.map(|_| cost) };
         let mut details = vec![(PURPOSE, task.order.purpose.to_string())];
         details.extend(bill.details());
-        details.extend(task.order.forecast.iter().flat_map(|range| {
-            ["forecast_low", "forecast", "forecast_high"]
-                .into_iter()
-                .zip(range.map(|end| format!("{:.3}", end.0)))
-        }));
+        details.extend(
+            task.order.forecast.iter().flat_map(|range| {
+                FORECAST.into_iter().zip(range.map(|end| format!("{:.3}", end.0)))
+            }),
+        );
         details.extend((was_followed(&task) == Some(true)).then(|| (PLACED, "true".to_owned())));
         let (has_finished, mut run) = match judge(&task, &remains) {
+            Verdict::Store(run) if run.status == Status::Ok && task.own_file(CROWDED).exists() => {
+                (true, Err("it shared its machine with another run".to_owned()))
+            }
             Verdict::Store(run) => (run.status == Status::Ok, Ok(run)),
             Verdict::Untimed(cause) => (true, Err(cause)),
             Verdict::Void(cause) => (false, Err(cause)),

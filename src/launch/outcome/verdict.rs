@@ -48,7 +48,9 @@ const SIGNS: [(Failure, &[&str], Option<i32>); 3] = [
 ];
 
 /// These are faults of the set-up, and would be the same on any configuration.
-const FAULTS: [(&str, &str); 5] = [
+const FAULTS: [(&str, &str); 7] = [
+    ("no space left on device", "the disk is full"),
+    ("disk quota exceeded", "the disk's quota is used up"),
     ("attempt to run as root", "Open MPI will not run as root"),
     ("not enough slots available", "the launcher finds fewer cores than the catalog gives"),
     (

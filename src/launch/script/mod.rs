@@ -139,8 +139,8 @@ impl Script<'_> {
 
     /// A full run is cut off only if the user has asked for that, since it would lose its work.
     fn watch(&self, limit: Seconds) -> String {
-        if self.order.is_self_limiting {
-            let all = self.order.limit.0.floor();
+        if let Some(bound) = self.order.bound {
+            let all = bound.0.floor();
             format!("mpick_watch $((SECONDS < {all} ? {all} - SECONDS : 0))")
         } else if self.order.purpose == Purpose::Full || limit.0 == 0.0 {
             "mpick_watch ''".to_owned()

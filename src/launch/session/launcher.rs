@@ -16,10 +16,15 @@ impl Session<'_> {
             limited_setup(&self.job, &format!("echo {} >&2; exit 1", quote(SLOW_SETUP)), |own| {
                 format!("{{ :\n{own}\n}} >/dev/null")
             });
-        // Nodes end themselves unless something is at work in the shared folder.
-        let at_work = format!("mkdir -p {SHARED_FOLDER}/.setup && cd {SHARED_FOLDER}/.setup\n");
-        let at_work = if site.cluster().is_some() { &at_work } else { "" };
-        backend::of(site).ask(&format!("{at_work}{setup}\n{script}"))
+        let enter = match site {
+            // Nodes end themselves unless something is at work in the shared folder.
+            Site::Cloud { .. } => {
+                format!("mkdir -p {SHARED_FOLDER}/.setup && cd {SHARED_FOLDER}/.setup")
+            }
+            Site::Ssh { .. } => String::new(),
+            _ => format!("cd {}", quote(&self.folder.to_string_lossy())),
+        };
+        backend::of(site).ask(&format!("{enter}\n{setup}\n{script}"))
     }
 
     fn find_launcher(&self, site: &Site) -> Result<Launcher> {

@@ -5,6 +5,7 @@ mod clusters;
 mod export;
 mod launcher;
 mod network;
+mod turns;
 
 use super::backend::{self, State};
 use super::cloud::Cluster;
@@ -20,17 +21,13 @@ use super::script::{RANK_SCRIPT, Script};
 use super::shell::write_private;
 use super::site::Site;
 use super::staging::{self, RUNS_FOLDER};
-use super::task::{OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
+use super::task::{CROWDED, OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
 use crate::catalog::{Catalog, InstanceType};
-use crate::checksum::hex;
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::{BackendName, Job};
-use crate::lock_file;
 use crate::runs::Store;
 use crate::units::Dollars;
-use sha2::{Digest, Sha256};
 use std::cell::{OnceCell, RefCell};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -76,25 +73,6 @@ impl<'a> Session<'a> {
         &self.job.name
     }
 
-    /// Whether the backend holds a run to its limit.
-    pub fn ends_runs(&self) -> bool {
-        !matches!(self.backend, BackendName::Local | BackendName::Ssh)
-    }
-
-    /// Keeps a second mpick from starting the same runs of the job, for as long as it is held.
-    pub fn lock(&self, store: &Store, purpose: Purpose) -> Result<File> {
-        let locks = store.path().with_file_name(".mpick-locks");
-        let job = format!("{:?} {purpose} {}", store.path().file_name(), self.job.name);
-        let doing = if purpose == Purpose::Probe { "probing" } else { "starting" };
-        lock_file::try_for(&locks.join(hex(Sha256::new_with_prefix(job))))
-            .map_err(|cause| Error::in_file(&locks, format!("cannot write here: {cause}")))?
-            .ok_or_else(|| {
-                Error::bad_input(format!(
-                    "another mpick is {doing} this job; `mpick status` shows its runs"
-                ))
-            })
-    }
-
     fn kind(&self, order: &Order) -> Result<&'a InstanceType> {
         self.catalog.require(&order.configuration.instance_type).map_err(Error::bad_input)
     }
@@ -103,33 +81,13 @@ impl<'a> Session<'a> {
         Site::new(self.backend, &self.job, self.kind(order)?, order.configuration.nodes, token)
     }
 
-    pub fn would_disturb(&self, order: &Order, running: &Task) -> Result<bool> {
-        Ok(self.site(order, "")?.is_shared_with(&running.site))
-    }
-
-    /// Runs that share a machine spoil each other's times. A job's second full run was asked for.
-    fn require_idle(&self, store: &Store, order: &Order, site: &Site) -> Result<()> {
-        for (task, _) in open_tasks(store, None)? {
-            let is_wanted = task.workload == self.job.name
-                && [order.purpose, task.order.purpose] == [Purpose::Full; 2];
-            if !is_wanted
-                && site.is_shared_with(&task.site)
-                && backend::of(&task.site).state(&task)? == State::Running
-            {
-                return Err(Error::failed(format!(
-                    "a run of {} is using the machine; wait for it, or end it with `mpick cleanup`",
-                    task.workload
-                )));
-            }
-        }
-        Ok(())
-    }
-
     /// `room` is what may still be spent.
     pub fn start(&self, store: &mut Store, order: Order, room: Dollars) -> Result<Task> {
         let (job, kind, token) = (&self.job, self.kind(&order)?, fresh_token());
         let mut site = self.site(&order, &token)?;
-        self.require_idle(store, &order, &site)?;
+        site.check(job)?;
+        let _turn = turns::wait_for_turn(store, &site)?;
+        let crowded = self.require_idle(store, &order, &site)?;
         let known = (!self.creates_nodes()).then(|| self.launcher(&site)).transpose()?;
         let folder = self.folder.join(RUNS_FOLDER).join(format!("{}-{token}", order.purpose));
         let (fingerprint, files) =
@@ -149,6 +107,9 @@ impl<'a> Session<'a> {
         for (name, text) in scripts.into_iter().chain(restart) {
             write_private(&folder.join(OWN_FOLDER).join(name), &text)?;
         }
+        for folder in crowded.iter().flat_map(|other| [other, &folder]).filter(|own| own.exists()) {
+            write_private(&folder.join(OWN_FOLDER).join(CROWDED), "")?;
+        }
         let steps = job.execution.steps.filter(|_| order.purpose == Purpose::Probe);
         let task = Task {
             steps: steps.and_then(|steps| steps.on(order.configuration.ranks)),
@@ -163,6 +124,7 @@ impl<'a> Session<'a> {
             fingerprint,
             flavour: launcher.flavour,
             timing: job.execution.timing.clone(),
+            host: sysinfo::System::host_name(),
         };
         if task.order.purpose.is_profiled(job) {
             profiled::install(&task)?;
@@ -180,14 +142,16 @@ impl<'a> Session<'a> {
         Ok(task)
     }
 
-    /// The job's open runs of one purpose. Any that a killed process never handed over is started.
+    /// The job's open runs of one purpose. Any that a killed process never handed over is started,
+    /// or dropped if the job has changed since.
     pub fn resume(&self, store: &mut Store, purpose: Purpose) -> Result<Vec<Task>> {
         let mut tasks = open_tasks(store, Some(&self.job.name))?;
         tasks.retain(|(task, _)| task.order.purpose == purpose);
-        for (task, is_started) in &tasks {
-            let state = || backend::of(&task.site).state(task);
+        let mut open = Vec::new();
+        for (task, is_started) in tasks {
+            let state = || backend::of(&task.site).state(&task);
             let is_absent = match task.site.cluster() {
-                _ if *is_started => false,
+                _ if is_started => false,
                 // Nodes that are gone, or are another process's, are for `wait` to see to.
                 Some(id) => {
                     Cluster::claim(store, id)?.is_some_and(|own| !own.has_only_a_reader())
@@ -196,10 +160,17 @@ impl<'a> Session<'a> {
                 None => state()? == State::Absent,
             };
             if is_absent {
-                hand_over(store, task)?;
+                if self.job.fingerprint(&self.folder)?.change_since(&task.fingerprint).is_some() {
+                    store.settle(&task.token, None)?;
+                    backend::of(&task.site).release(&task);
+                    self.remove_idle_clusters(store)?;
+                    continue;
+                }
+                hand_over(store, &task)?;
             }
+            open.push(task);
         }
-        Ok(tasks.into_iter().map(|(task, _)| task).collect())
+        Ok(open)
     }
 
     /// Takes out the tasks that have ended, with no wait. A backend that is down is left to `wait`.

@@ -143,7 +143,10 @@ impl Importer<'_> {
         if run.seconds.is_some_and(|seconds| !(seconds.0 > 0.0 && seconds <= LONGEST)) {
             return Err(format!("its time cannot be right ({reading}{scaling}); check the log"));
         }
-        run.note_work_done(&log);
+        match self.csv.rate_amount {
+            Some(amount) => run.note_nanoseconds(amount),
+            None => run.note_work_done(&log),
+        }
         run.origin = Some(origin(text, &run));
         Ok((run, reading + &scaling))
     }
