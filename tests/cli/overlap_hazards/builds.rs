@@ -1,4 +1,4 @@
-//! Macros, `#if` branches, headers and the other sources.
+//! `#if` branches, and the macros that are not expanded.
 
 use super::*;
 
@@ -41,43 +41,6 @@ fn pasted_names_may_be_any_and_a_new_name_hides_none_of_a_macros() {
 }
 
 #[test]
-fn a_freed_request_or_a_missing_file_anywhere_leaves_doubt() {
-    assert_ne!(patch("", &format!("{RECEIVE}\n{WORK}")), "");
-    assert_eq!(
-        patch("void g(MPI_Request *r) { MPI_Request_free(r); }", &format!("{RECEIVE}\n{WORK}")),
-        ""
-    );
-    assert_eq!(patch("", &format!("{RECEIVE}\n{WORK}\n#include \"later.inc\"")), "");
-}
-
-#[test]
-fn a_programs_own_version_of_an_mpi_function_is_not_bypassed() {
-    let others = [
-        "int counted(void) { return PMPI_Barrier(MPI_COMM_WORLD); }",
-        "int MPI_Wait(MPI_Request *r, MPI_Status *s) { return 0; }",
-        "#define MPI_Irecv(...) traced(__VA_ARGS__)",
-    ];
-    assert_only_harmless(
-        "@",
-        &format!("{RECEIVE}\n{WORK}"),
-        "#define MPI_REAL_T MPI_DOUBLE",
-        &others,
-    );
-}
-
-#[test]
-fn a_definition_that_another_file_may_replace_is_not_followed() {
-    let others = [
-        "__attribute__((weak))",
-        "void hook(double *x) __attribute__((__weak__));",
-        "#pragma weak hook",
-        "inline",
-    ];
-    let body = format!("{RECEIVE}\nhook(a);\n{WORK}");
-    assert_only_harmless("@\nvoid hook(double *x) { }", &body, "/* weak scaling */", &others);
-}
-
-#[test]
 fn a_macro_before_a_statement_is_a_type_only_if_it_is_one_in_every_build() {
     let head = "#ifdef OTHER\n#define LEAD @\n#else\n#define LEAD double\n#endif";
     let others = ["", "c[0] = a[0];", "return", "if (a[0] > 0)"];
@@ -87,57 +50,6 @@ fn a_macro_before_a_statement_is_a_type_only_if_it_is_one_in_every_build() {
         "float",
         &others,
     );
-}
-
-#[test]
-fn a_hazard_counts_in_a_header_that_only_another_source_includes() {
-    let body = format!("int code = {RECEIVE}\nif (code) return;\n{WORK}");
-    let cases = [
-        ("MPI_Init", true),
-        ("MPI_ERRORS_RETURN", false),
-        ("MPI_Win_create", false),
-        ("PMPI_Send", false),
-    ];
-    for (word, is_patched) in cases {
-        let sandbox = Sandbox::empty();
-        sandbox
-            .write("a.c", &format!("static double a[900], c[900];\nvoid f(void) {{\n{body}\n}}\n"));
-        sandbox.write("main.c", &format!("#include \"outer.h\"\n{MAIN}\n"));
-        sandbox.write("outer.h", "#include \"outer.h\"\n#  include \"inner.h\"\n");
-        sandbox.write("inner.h", &format!("#define SETUP(...) setup({word})\n"));
-        assert_eq!(sandbox.text("overlap --patch .").contains("MPI_Irecv"), is_patched, "{word}");
-    }
-}
-
-#[test]
-fn a_source_that_another_includes_is_left_alone() {
-    let body = format!("{}\n{COPY_A}", RECEIVE.replace("900", "halo"));
-    let beside = |main: &str| patch_beside(&[("main.c", main)], "static int halo = 1;", &body);
-    assert_ne!(beside(MAIN), "");
-    assert_eq!(beside("#include \"./a.c\"\nint main(void) { halo = 2; f(1); }"), "");
-}
-
-#[test]
-fn a_header_is_read_again_but_for_what_its_guards_shut() {
-    let head = "void g(void) {\ndouble *p;\n#include \"pick.h\"\n}\n#undef AGAIN";
-    let body = format!(
-        "double *p = b;\n#include \"pick.h\"\nn++;\n{RECEIVE}\nfor (int i = 0; i < 900; i++) c[i] = p[i];"
-    );
-    let cases = [
-        ("#pragma once\np = a;", true),
-        ("#ifndef ONCE\n#define ONCE\n#if FAST\n#else\n#endif\np = a;\n#endif", true),
-        ("#include <math.h>\n#if !defined(ONCE)\np = a;\n#define ONCE\n#endif", true),
-        ("#ifndef FAST\np = a;\n#endif", false),
-        ("#ifndef ONCE\n#define ONCE\n#endif\np = a;", false),
-        ("#ifndef AGAIN\n#define AGAIN\np = a;\n#endif", false),
-    ];
-    for (header, is_patched) in cases {
-        assert_eq!(
-            !patch_beside(&[("pick.h", header)], head, &body).is_empty(),
-            is_patched,
-            "{header}"
-        );
-    }
 }
 
 #[test]
@@ -153,40 +65,19 @@ fn a_macro_has_a_value_only_where_every_build_gives_it_that() {
         with("#ifndef SIZE_H\n#define SIZE_H\n#define HALO_H 4\n#include \"copy.h\"\n#endif"),
         ""
     );
+    assert_eq!(
+        with("#ifndef WIDE\n#define WIDE\n#define HALO_H 1\n#else\n#define HALO_H 2\n#endif"),
+        ""
+    );
     let pushed = "#define HALO_H 4\n#pragma push_macro(\"HALO_H\")\n#undef HALO_H\n#define HALO_H 1
         #pragma pop_macro(\"HALO_H\")\n";
     assert_eq!(with(pushed), "");
+    let by_operator = pushed.replace("#pragma ", "PRAGMA(").replace("\")", "\"));");
+    assert_eq!(with(&format!("#define PRAGMA(x) _Pragma(#x)\n{by_operator}")), "");
     let head = "#ifndef H\n#define H 5\n#endif\nenum { OLD = H };\n@";
     let body =
         format!("{}\nfor (int i = H; i < 900; i++) c[i] = a[i];", RECEIVE.replace("900", "OLD"));
     assert_only_harmless(head, &body, "", &["#undef H\n#define H 1"]);
-}
-
-#[test]
-fn a_function_with_a_librarys_name_may_be_the_programs_own() {
-    let body = format!("{RECEIVE}\nlogf(n);\n{WORK}");
-    assert_only_harmless("@", &body, "", &["void logf(int step);"]);
-    let main = format!(
-        "void MPI_Worker(void);\nint main(void) {{ if (rand()) {{ @; return 0; }}
-        MPI_Bcast(a, 900, MPI_DOUBLE, 0, MPI_COMM_WORLD);\n{WORK}\n}}"
-    );
-    assert_only_harmless(&main, "", "MPI_Finalize()", &["MPI_Worker()"]);
-}
-
-#[test]
-fn a_hazard_counts_in_any_language() {
-    let body = format!("int code = {RECEIVE}\nif (code) return;\n{WORK}");
-    let cases = [
-        ("old.f", "      CALL MPI_BARRIER(COMM, IERR)", true),
-        ("old.f", "      CALL MPI_WIN_CREATE(X)", false),
-        ("old.F", "      INCLUDE 'window.inc'", false),
-        ("kernel.cu", "void g() { MPI_Request_free(r); }", false),
-        ("new.f90", "CALL MPI_COMM_SET_ERRHANDLER(COMM, OWN, IERR)\nEND", false),
-    ];
-    for (name, text, is_patched) in cases {
-        let files = [(name, text), ("window.inc", "      CALL MPI_WIN_CREATE(X)")];
-        assert_eq!(!patch_beside(&files, MAIN, &body).is_empty(), is_patched, "{text}");
-    }
 }
 
 #[test]
@@ -212,20 +103,9 @@ fn a_variable_may_be_another_in_some_build() {
 }
 
 #[test]
-fn memory_is_shared_in_every_form_of_a_call() {
-    let others = ["MPI_Win_create_c", "MPI_Win_allocate_shared", "shmem_init"];
-    assert_only_harmless(
-        "void g(void) { @(); }",
-        &format!("{RECEIVE}\n{WORK}"),
-        "shmatrix",
-        &others,
-    );
-}
-
-#[test]
 fn a_static_function_may_be_called_from_code_that_a_macro_writes() {
     let head = format!(
-        "#define RUNNER(T) void run_##T(void) {{ step(a, a); }}\n#define F77(x) x##_
+        "#define RUNNER(T) void run_##T(void) {{ step(a, a); }}\n#define F77(x) x##_\n#define PASTE(x, y) x##y
         #ifdef OTHER\n#define RUN void run(void) {{ step(a, a); }}\n#endif
         static void step(double *u, double *v) {{\n{}\n{}\n}}\n@",
         RECEIVE.replace("(a,", "(u,"),
@@ -237,10 +117,19 @@ fn a_static_function_may_be_called_from_code_that_a_macro_writes() {
         "RUNNER(x) RUNNER(y);",
         "RUNNER(x)\ng(void) { }",
         "RUN;",
+        "#pragma weak step_ = step",
+        "void *F77(hook) = step;",
+        "void step_(double *, double *) __attribute__((alias(\"step\")));",
+        "PASTE(R, UN);",
         "REGISTER(step);",
         "#ifdef TEST\n#define static\n#endif",
     ];
-    assert_only_harmless(&head, "step(a, b);", "void F77(solve)(double *x);;", &others);
+    assert_only_harmless(
+        &head,
+        "step(a, b);",
+        "void F77(solve)(double *x);; int weak, alias;",
+        &others,
+    );
 }
 
 #[test]
@@ -265,4 +154,27 @@ fn a_macro_that_is_left_in_place_may_mean_what_is_undefined_later() {
         COPY_B.replace("b[", "p[")
     );
     assert_only_harmless(head, &body, "CURRENT = b;", &["SET(a);", "NEXT();"]);
+}
+
+#[test]
+fn a_macro_for_a_type_may_make_a_variable_static() {
+    let body = format!(
+        "{}\nfor (int i = 0; i < 900; i++) {{ CELL last[1]; c[i] = last[0]; last[0] = a[i]; }}",
+        RECEIVE.replace("900", "1")
+    );
+    assert_only_harmless(
+        "#ifdef OTHER\n#define CELL @\n#endif",
+        &body,
+        "float",
+        &["static double"],
+    );
+}
+
+#[test]
+fn a_global_or_a_function_may_be_defined_under_anothers_name() {
+    let head = "#ifdef OTHER\n#define start @\n#endif\nstatic double *start = a, *p, *q;";
+    let body = format!("{RECEIVE}\n{}", COPY_B.replace("b[", "p["));
+    assert_only_harmless(head, &body, "q", &["p"]);
+    let head = "#ifdef OTHER\n#define own @\n#endif\nstatic double own(double x) { return a[0]; }";
+    assert_only_harmless(head, &format!("{RECEIVE}\nc[0] = erf(2);\n{WORK}"), "own_", &["erf"]);
 }

@@ -6,6 +6,7 @@ mod messages;
 mod other_languages;
 mod parsing;
 mod results;
+mod sources;
 mod text;
 
 use crate::sandbox::Sandbox;

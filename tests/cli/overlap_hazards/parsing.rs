@@ -107,6 +107,7 @@ fn a_declaration_that_parses_as_a_call_may_hide_an_array() {
     let head = "typedef double real;\nstatic double u[30][30], v[30][30];
         #define VIEW(x, ...) double (*x)[30] = __VA_ARGS__\n#define LOG(...) printf(__VA_ARGS__)
         #define LATE(x, ...) if (n) { n++; } double (*x)[30] = __VA_ARGS__
+        #define APPLY(f, ...) f(__VA_ARGS__)\n#define PASTE(x, y, ...) x##y(__VA_ARGS__)
         #ifdef SINGLE\n#define REAL float\n#else\n#define REAL double\n#endif";
     let body = format!(
         "@\n{}\nfor (int i = 0; i < 30; i++) c[i] = u[i][0] + exp(i);",
@@ -118,6 +119,9 @@ fn a_declaration_that_parses_as_a_call_may_hide_an_array() {
         "REAL (*u)[30] = v;",
         "VIEW(u, v);",
         "LATE(u, v);",
+        "MPI_Aint (*u)[30] = (void *)v;",
+        "APPLY(VIEW, u, v);",
+        "PASTE(VI, EW, u, v);",
         "LOG(real *u = v);",
         "real (*exp)(double) = lookup;",
     ];
@@ -202,4 +206,23 @@ fn a_declaration_that_parses_as_a_call_may_hide_a_pointer_to_longer_rows() {
         RECEIVE.replace("a, 900", "u[0], 30")
     );
     assert_only_harmless("typedef double real;\nstatic double (*u)[30];", &body, "other", &["u"]);
+}
+
+#[test]
+fn a_macro_may_end_an_expression_and_go_on_to_declare() {
+    let head = "#ifdef OTHER\n#define ONE @\n#endif";
+    let body = |start: &str| format!("{start} = ONE;\n{RECEIVE}\n{COPY_B}");
+    assert_only_harmless(head, &body("double x"), "fmax(a[0], n * b[0])", &["1, *b = a"]);
+    assert_only_harmless(head, &body("n"), "n * b[0]", &["1; double *b = a"]);
+}
+
+#[test]
+fn a_macro_may_change_what_a_keyword_or_a_bracket_does() {
+    let body = format!(
+        "double t = 0;\nif (TEST) {{\nb[n] = t;\n{}
+        for (int i = 0; i < 900; i++) {{ if (TRUE) continue; t = a[i]; c[i] = t; }}\n}}",
+        RECEIVE.replace("900", "1")
+    );
+    let others = ["TEST 1) while (n--", "if while", "continue break", "TRUE (a[0] > 0)"];
+    assert_only_harmless("#ifdef OTHER\n#define @\n#endif", &body, "TRUE 1", &others);
 }

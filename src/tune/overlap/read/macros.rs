@@ -3,7 +3,7 @@
 
 use super::skim::unguarded;
 use super::text::{Replacement, Text};
-use super::tokens::{is_blank, is_word, token_length, tokens, without_comments, words};
+use super::tokens::{code, is_blank, is_word, token_length, tokens, without_comments, words};
 use crate::tune::overlap::syntax::Span;
 use std::collections::{BTreeSet, HashMap};
 
@@ -38,6 +38,10 @@ fn arguments(text: &str) -> Option<(Vec<String>, usize)> {
     None
 }
 
+fn header_name(written: &str) -> &str {
+    written.trim_matches(['"', '<', '>'])
+}
+
 struct Macro {
     parameters: Option<Vec<String>>,
     body: String,
@@ -63,9 +67,12 @@ struct Expander<'a> {
     /// Every body that a known macro has had. Where its name is left in place, it may mean any.
     bodies: Vec<(String, String)>,
     undefined: BTreeSet<String>,
-    included: BTreeSet<String>,
+    /// How often a known macro has been undefined or doubted.
+    withdrawals: usize,
+    /// With the count of withdrawals at the time, if only some builds read it then.
+    included: HashMap<String, Option<usize>>,
     /// The headers that are being read.
-    open: BTreeSet<String>,
+    open: Vec<String>,
     inclusions: usize,
     branches: Vec<Branch>,
     missing: Option<String>,
@@ -121,8 +128,12 @@ impl Expander<'_> {
         result
     }
 
+    fn withdraw(&mut self, name: &str) {
+        self.withdrawals += usize::from(self.known.remove(name).is_some());
+    }
+
     fn doubt(&mut self, name: &str, body: Option<&str>) {
-        self.known.remove(name);
+        self.withdraw(name);
         self.unsure.entry(name.to_owned()).or_default().extend(body.map(str::to_owned));
     }
 
@@ -143,25 +154,41 @@ impl Expander<'_> {
         }
     }
 
+    fn miss(&mut self, written: &str) {
+        self.missing.get_or_insert_with(|| header_name(written).to_owned());
+    }
+
     /// A header in angle brackets that is not found is taken to be the system's.
     fn include(&mut self, written: &str, from: Option<&str>) -> String {
-        let name = written.trim_matches(['"', '<', '>']);
+        let name = header_name(written);
+        let found = (self.headers)(name, from).filter(|_| name != "mpi.h");
+        let Some((path, text)) = found else {
+            if !written.starts_with('<') && name != "mpi.h" {
+                self.miss(written);
+            }
+            return String::new();
+        };
         self.inclusions += 1;
-        match (self.headers)(name, from).filter(|_| self.inclusions <= MOST_INCLUSIONS) {
-            _ if name == "mpi.h" => {}
-            Some((path, text)) if self.open.insert(path.clone()) => {
-                let is_first = self.included.insert(path.clone());
-                let text = if is_first { text } else { unguarded(&text, &self.undefined) };
-                let expanded = self.file(&text, Some(&path), &mut Text::plain(""));
-                self.open.remove(&path);
-                return expanded;
-            }
-            None if !written.starts_with('<') => {
-                self.missing = self.missing.take().or(Some(name.to_owned()))
-            }
-            _ => {}
+        let times_open = self.open.iter().filter(|own| **own == path).count();
+        // A build that left it out before reads it now, and its macros may have changed.
+        let is_new = self.included.get(&path).is_none_or(|earlier| {
+            times_open == 0 && earlier.is_some_and(|own| own != self.withdrawals)
+        });
+        let text = if is_new { text } else { unguarded(&text, &self.undefined) };
+        if code(&text).next().is_none() {
+            return String::new();
+        } else if self.inclusions > MOST_INCLUSIONS || times_open > 1 {
+            self.miss(written);
+            return String::new();
         }
-        String::new()
+        if is_new {
+            let is_conditional = self.branches.contains(&Branch::Unsure);
+            self.included.insert(path.clone(), is_conditional.then_some(self.withdrawals));
+        }
+        self.open.push(path.clone());
+        let expanded = self.file(&text, Some(&path), &mut Text::plain(""));
+        self.open.pop();
+        expanded
     }
 
     /// What stands for a directive; `None` if it stays.
@@ -218,13 +245,13 @@ impl Expander<'_> {
                 self.undefined.insert(rest.to_owned());
                 match self.branches.contains(&Branch::Unsure) || self.unsure.contains_key(rest) {
                     true => self.doubt(rest, Some(rest)),
-                    false => drop(self.known.remove(rest)),
+                    false => self.withdraw(rest),
                 }
                 Some(barrier.to_owned())
             }
-            "pragma" if rest.starts_with("push_macro") => {
-                words(rest).skip(1).for_each(|name| self.doubt(name, Some(name)));
-                None
+            "include_next" | "import" | "embed" => {
+                self.miss(rest);
+                Some(barrier.to_owned())
             }
             "include" => {
                 let text = self.include(rest, header);
@@ -242,11 +269,11 @@ impl Expander<'_> {
             let is_directive = token == "#" && starts_line;
             let (replacement, length) = if is_directive {
                 let length = tokens(rest).take_while(|own| *own != "\n").map(str::len).sum();
-                let opening: Vec<&str> =
-                    tokens(rest).filter(|own| !is_blank(own)).take(6).collect();
+                let opening: Vec<&str> = code(rest).take(6).collect();
                 let is_guard = matches!(opening[..], [_, _, name, "#", "define", same] if name == same)
                     && is_first
                     && header.is_some()
+                    && code(&unguarded(source, &BTreeSet::new())).next().is_none()
                     && rest[length..].trim_start().lines().next().is_some_and(|own| {
                         words(&without_comments(own)).count() == 2
                             || own.trim_end().ends_with("_H 1")
@@ -289,8 +316,9 @@ pub fn expand<'a>(source: &'a str, is_cpp: bool, headers: Headers) -> (Text<'a>,
         without_parameters: BTreeSet::new(),
         bodies: Vec::new(),
         undefined: BTreeSet::new(),
-        included: BTreeSet::new(),
-        open: BTreeSet::new(),
+        withdrawals: 0,
+        included: HashMap::new(),
+        open: Vec::new(),
         inclusions: 0,
         branches: Vec::new(),
         missing: None,

@@ -1,6 +1,6 @@
 //! What can be told of a file without expanding or parsing it.
 
-use super::tokens::{is_blank, lines, tokens};
+use super::tokens::{code, lines, tokens};
 use std::collections::BTreeSet;
 
 /// As an attribute or a pragma would, and not in a comment or a message.
@@ -9,6 +9,17 @@ pub fn mentions_weak(text: &str) -> bool {
         token.trim_matches('_') == "weak" || token.starts_with("\"weak") && text.contains("_Pragma")
     };
     text.contains("weak") && tokens(text).any(is_weak)
+}
+
+/// As `alias("name")` and `#pragma weak other = name` do.
+pub fn gives_alias(text: &str) -> bool {
+    let has_pair = || {
+        code(text).zip(code(text).skip(1)).any(|own| {
+            own.0.trim_matches('_') == "alias" && own.1 == "(" || own == ("pragma", "weak")
+        })
+    };
+    (text.contains("alias") || text.contains("weak")) && has_pair()
+        || text.contains("_Pragma") && mentions_weak(text)
 }
 
 /// The headers that it names in any branch or in Fortran's way, but for MPI's own.
@@ -25,8 +36,8 @@ pub fn included(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn has_main(source: &str) -> bool {
-    let code = || tokens(source).filter(|own| !is_blank(own));
-    source.contains("main") && code().zip(code().skip(1)).any(|own| own == ("main", "("))
+    source.contains("main")
+        && code(source).zip(code(source).skip(1)).any(|own| own == ("main", "("))
 }
 
 /// What a header gives when it is included again: all but the groups that have shut themselves, as
@@ -41,7 +52,7 @@ pub fn unguarded(header: &str, undefined: &BTreeSet<String>) -> String {
     for line in lines(header.trim_start_matches('\u{feff}')) {
         let group = Group { start: kept.len(), guard: None, is_shut: false };
         kept += line;
-        let mut code = tokens(line).filter(|own| !is_blank(own));
+        let mut code = code(line);
         if code.next() != Some("#") {
             continue;
         }
@@ -49,7 +60,7 @@ pub fn unguarded(header: &str, undefined: &BTreeSet<String>) -> String {
             &code.filter(|own| !["(", ")"].contains(own)).collect::<Vec<_>>()[..],
             open.last_mut(),
         ) {
-            (["pragma", "once"], _) => return String::new(),
+            (["pragma", "once"], None) => return String::new(),
             (["ifndef", name] | ["if", "!", "defined", name], _) => {
                 open.push(Group { guard: Some(name), ..group })
             }

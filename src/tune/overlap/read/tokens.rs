@@ -47,6 +47,11 @@ pub fn is_blank(token: &str) -> bool {
     token.trim().is_empty() || ["/*", "//", "\\"].iter().any(|start| token.starts_with(start))
 }
 
+/// The tokens that are not blank.
+pub fn code(text: &str) -> impl Iterator<Item = &str> {
+    tokens(text).filter(|own| !is_blank(own))
+}
+
 pub fn without_comments(text: &str) -> String {
     tokens(text).map(|token| if is_blank(token) { " " } else { token }).collect()
 }

@@ -4,7 +4,6 @@ use super::{Meaning, Reader, integer};
 use crate::tune::overlap::calls;
 use crate::tune::overlap::read::{children, span, words};
 use crate::tune::overlap::syntax::*;
-use std::collections::BTreeSet;
 use tree_sitter::Node;
 
 const OPERATORS: [&str; 20] = [
@@ -18,39 +17,6 @@ const UNSURE_CAST: &str = "parentheses that may or may not be a cast";
 impl Reader<'_> {
     pub(super) fn exprs(&mut self, parent: Node) -> Vec<Expr> {
         children(parent).into_iter().map(|node| self.expr(node)).collect()
-    }
-
-    /// The macro, and every word of its definitions and of theirs.
-    pub(super) fn named_through<'s>(&'s self, name: &'s str) -> BTreeSet<&'s str> {
-        let (mut seen, mut waiting) = (BTreeSet::from([name]), vec![name]);
-        while let Some(next) = waiting.pop() {
-            let bodies = self.unsure.get(next).into_iter().flatten();
-            waiting.extend(bodies.flat_map(|body| words(body)).filter(|word| seen.insert(word)));
-        }
-        seen
-    }
-
-    /// With every variable that any of the macro's definitions may name.
-    pub(super) fn unsure_macro(&self, name: &str, mut parts: Vec<Expr>, span: Span) -> Expr {
-        let mut seen = self.named_through(name);
-        // Names that are pasted together could be any.
-        if seen
-            .iter()
-            .filter_map(|word| self.unsure.get(*word))
-            .flatten()
-            .any(|body| body.contains("##"))
-        {
-            seen.extend(
-                self.scopes.iter().flat_map(|scope| scope.names.keys()).map(String::as_str),
-            );
-            seen.extend(&self.prototypes);
-        }
-        parts.extend(seen.into_iter().map(|word| Expr::leaf(self.meaning(word), span)));
-        Expr::new(
-            ExprKind::Opaque(format!("the macro `{name}`, whose meaning is not certain")),
-            parts,
-            span,
-        )
     }
 
     /// The variables in its clauses, also through macros, but for those that it only makes private.
@@ -195,7 +161,12 @@ impl Reader<'_> {
         let among =
             |known: &[&'static str]| known.iter().copied().find(|own| Some(*own) == operator());
         let number = |value| Expr::leaf(ExprKind::Integer(value), whole);
-        let (kind, parts) = match node.kind() {
+        let is_constant = matches!(node.kind(), "null" | "true" | "false");
+        let (kind, parts) = match if is_constant && self.renaming.contains(text) {
+            "identifier"
+        } else {
+            node.kind()
+        } {
             // A type is met only in what is not understood, where it may be a misread variable.
             "identifier" | "type_identifier" | "primitive_type" => match self.meaning(text) {
                 ExprKind::Variable(id) if id < self.settings || !self.renaming.contains(text) => {

@@ -4,15 +4,23 @@ use super::types::{Declared, built_in};
 use super::{Meaning, Reader};
 use crate::tune::overlap::calls;
 use crate::tune::overlap::read::span;
-use crate::tune::overlap::read::tokens::{is_blank, is_word, tokens, words};
+use crate::tune::overlap::read::tokens::{code, is_word, tokens, words};
 use crate::tune::overlap::syntax::*;
 use tree_sitter::Node;
 
 /// After these a name may follow, and not be declared.
 const STATEMENT_WORDS: [&str; 4] = ["return", "goto", "else", "do"];
+const CONTROL_WORDS: &str =
+    "if else for while do switch case default break continue return goto sizeof";
+const STORAGE_WORDS: [&str; 5] = ["static", "extern", "typedef", "volatile", "_Atomic"];
 
-fn code(text: &str) -> impl Iterator<Item = &str> {
-    tokens(text).filter(|own| !is_blank(own))
+/// Each token, and how many brackets are open after it.
+fn nested(text: &str) -> impl Iterator<Item = (&str, i32)> {
+    code(text).scan(0, |depth, token| {
+        *depth += i32::from(["(", "[", "{"].contains(&token))
+            - i32::from([")", "]", "}"].contains(&token));
+        Some((token, *depth))
+    })
 }
 
 /// Whether it starts with `type name`, `type *` or `type (*`.
@@ -39,22 +47,20 @@ fn outer_statements(body: &str) -> Vec<String> {
     all
 }
 
-/// Whether it neither goes on from the statement before it, nor opens or closes a block.
+/// Whether it goes on past the end of an expression, to declare something.
+fn spills(body: &str, in_declaration: bool) -> bool {
+    in_declaration && nested(body).any(|own| own == (",", 0))
+        || outer_statements(body)[1..].iter().any(|own| starts_as_declaration(own))
+}
+
+/// Whether it neither goes on from the statement before it, nor leaves a bracket unmatched.
 fn stands_alone(body: &str) -> bool {
-    let deeper = |depth: u32, token| match token {
-        "{" => Some(depth + 1),
-        "}" => depth.checked_sub(1),
-        _ => Some(depth),
-    };
-    code(body).next() != Some("else") && tokens(body).try_fold(0, deeper) == Some(0)
+    code(body).next() != Some("else")
+        && nested(body).all(|own| own.1 >= 0)
+        && nested(body).last().is_none_or(|own| own.1 == 0)
 }
 
 impl<'a> Reader<'a> {
-    /// Those of the macro, and of the macros that it names.
-    fn bodies<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s String> {
-        self.named_through(name).into_iter().filter_map(|own| self.unsure.get(own)).flatten()
-    }
-
     /// A macro that may be more than a name, where an expression has a type, a member or a string.
     pub(super) fn macro_in_unread_part(&self, node: Node) -> Option<&'a str> {
         let part = match node.kind() {
@@ -80,14 +86,13 @@ impl<'a> Reader<'a> {
             | "type_identifier" => written,
             _ => return None,
         };
-        let writes_code = |own: &&str| {
-            self.unsure.contains_key(*own) && self.bodies(own).any(|body| body.contains(['{', '=']))
-        };
-        let mut macros = code(head).filter(writes_code).peekable();
         let is_call = node.kind() == "expression_statement" && head != ";";
-        (is_call || macros.peek().is_some()).then(|| {
+        let macros = || code(head).filter(|own| self.unsure.contains_key(*own));
+        let writes_code =
+            || macros().next().is_some() && self.bodies(head).any(|own| own.contains(['{', '=']));
+        (is_call || writes_code()).then(|| {
             let mut parts = self.names_in(node);
-            parts.extend(macros.map(|name| self.unsure_macro(name, Vec::new(), span(node))));
+            parts.extend(macros().map(|name| self.unsure_macro(name, Vec::new(), span(node))));
             Expr::new(
                 ExprKind::Opaque("a macro outside any function".to_owned()),
                 parts,
@@ -101,6 +106,7 @@ impl<'a> Reader<'a> {
         let is_type_word = |word: &str| {
             !matches!(self.look_up(word), Some(Meaning::Variable(_)))
                 && !STATEMENT_WORDS.contains(&word)
+                && !STORAGE_WORDS.contains(&word)
                 && (word == name || !self.unsure.contains_key(word))
         };
         let is_type = |body: &String| {
@@ -123,15 +129,13 @@ impl<'a> Reader<'a> {
             let is_given_one = given.windows(3).any(|own| {
                 ["(", ","].contains(&own[0]) && is_type(own[1]) && own[2].starts_with(is_word)
             });
+            let declares =
+                |body: &String| outer_statements(body).iter().any(|own| starts_as_declaration(own));
             return is_given_one
-                || self.bodies(first).any(|body| {
-                    is_type(body)
-                        || outer_statements(body).iter().any(|own| starts_as_declaration(own))
-                });
+                || self.bodies(first).any(|body| is_type(body))
+                || self.bodies(self.text(node)).any(declares);
         }
-        let is_unknown = self.look_up(first).is_none()
-            && !self.prototypes.contains(first)
-            && !calls::is_standard(first);
+        let is_unknown = self.look_up(first).is_none() && !self.prototypes.contains(first);
         let is_plain_call = || {
             let callee = node.named_child(0).and_then(|own| own.child_by_field_name("function"));
             callee.is_some_and(|own| own.kind() == "identifier")
@@ -165,16 +169,34 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// `KERNEL(step) {` has no list of parameters but the one that the macro writes. A keyword may be a macro too.
+    pub(super) fn is_unclear_function(&self, node: Node, head: &Declared) -> bool {
+        let mut renamed = CONTROL_WORDS.split(' ').filter(|own| self.renaming.contains(*own));
+        self.restores_macros
+            || !self.is_cpp && head.parameters.is_none()
+            || renamed.any(|word| code(self.text(node)).any(|own| own == word))
+    }
+
     /// `stmt` is what the node was read as.
     pub(super) fn check_reading(&mut self, node: Node, stmt: &Stmt) {
-        let first = code(self.text(node)).next().unwrap_or_default();
+        let text = self.text(node);
+        let first = code(text).next().unwrap_or_default();
+        let has = |test: &dyn Fn(&ExprKind) -> bool| {
+            stmt.exprs.iter().any(|own| own.any(&|part| test(&part.kind)))
+        };
+        let has_unknown = has(&|own| matches!(own, ExprKind::Opaque(_)));
+        let is_expression = stmt.kind == StmtKind::Expression;
+        let may_declare = || {
+            is_expression && self.may_be_declaration(node, first)
+                || has_unknown && self.bodies(text).any(|own| spills(own, !is_expression))
+        };
         // A directive may cut an `else` off from its `if`, and the parser then takes it for a type.
         let is_misread = first == "else"
-            || self.unsure.contains_key(first) && !self.bodies(first).all(|own| stands_alone(own))
-            || stmt.expression().is_some_and(|expr| {
-                self.may_be_declaration(node, first)
-                    && expr.any(&|own| self.must_not_be_hidden(&own.kind))
-            });
+            || (has_unknown || self.unsure.contains_key(first))
+                && !self.bodies(text).all(|own| stands_alone(own))
+            || stmt.children.is_empty()
+                && may_declare()
+                && has(&|own| self.must_not_be_hidden(own));
         self.misread = self.misread.or(is_misread.then_some(stmt.span.start));
     }
 }

@@ -4,9 +4,10 @@ mod expressions;
 mod misread;
 mod statements;
 mod types;
+mod unsure;
 
 use super::macros::Unsure;
-use super::skim::mentions_weak;
+use super::skim::{gives_alias, mentions_weak};
 use super::{MOST_DEPTH, Text, children, fields, first_error, span, words};
 use crate::tune::overlap::calls;
 use crate::tune::overlap::syntax::*;
@@ -45,6 +46,9 @@ pub struct Reader<'a> {
     is_conditional: bool,
     /// Some function may be weak, and give way to another file's.
     has_weak: bool,
+    has_alias: bool,
+    /// A pragma may give a macro an earlier meaning, which its expansion has not followed.
+    restores_macros: bool,
     depth: usize,
     /// Where the function is nested too deeply, or parses as what it may not be.
     misread: Option<usize>,
@@ -59,6 +63,8 @@ fn integer(text: &str) -> Option<i64> {
 impl<'a> Reader<'a> {
     pub fn new(text: &'a Text, unsure: &'a Unsure, is_cpp: bool) -> Self {
         let source = &text.expanded;
+        let anywhere =
+            |test: fn(&str) -> bool| test(source) || unsure.values().flatten().any(|own| test(own));
         let mut reader = Self {
             source,
             unsure,
@@ -71,8 +77,9 @@ impl<'a> Reader<'a> {
             prototypes: HashSet::new(),
             conditional_scope: 0,
             is_conditional: false,
-            has_weak: mentions_weak(source)
-                || unsure.values().flatten().any(|own| mentions_weak(own)),
+            has_weak: anywhere(mentions_weak),
+            has_alias: anywhere(gives_alias),
+            restores_macros: anywhere(|text| text.contains("pop_macro")),
             depth: 0,
             misread: None,
         };
@@ -83,6 +90,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn finish(mut self) -> Unit {
+        self.doubt_renamed();
         // A library's headers are not read, so what is declared in sight is the program's own.
         for name in self.prototypes {
             if calls::is_standard(name) && !self.unit.defines(name) {
@@ -220,9 +228,10 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Whether only this file can name what it declares. A test's build may define `static` away.
+    /// Whether only this file can name what it declares. A test's build may define `static` away,
+    /// and an alias gives a second name.
     fn is_private(&self, node: Node) -> bool {
-        self.has_word(node, &["static"]) && !self.renaming.contains("static")
+        self.has_word(node, &["static"]) && !self.renaming.contains("static") && !self.has_alias
     }
 
     fn function(&mut self, node: Node) {
@@ -243,10 +252,9 @@ impl<'a> Reader<'a> {
         });
         self.function = None;
         let name = own.name.map_or("", |name| self.text(name)).to_owned();
-        // `KERNEL(step) {` has no list of parameters, but for the one that the macro writes.
-        let is_headless = !self.is_cpp && own.parameters.is_none();
+        let is_unclear = self.is_unclear_function(node, &own);
         let error =
-            first_error(node).or(self.misread.take()).or(is_headless.then(|| node.start_byte()));
+            first_error(node).or(self.misread.take()).or(is_unclear.then(|| node.start_byte()));
         let is_static = self.is_private(node);
         self.unit.add(Function { name: name.clone(), parameters, body, is_static, error });
         let may_give_way = self.has_weak || !self.is_cpp && self.has_word(node, &INLINE);
@@ -365,6 +373,13 @@ impl<'a> Reader<'a> {
                 exprs.extend(self.names_in(given));
                 own.ty = ty.clone();
             } else if own.parameters.is_some() {
+                if own.value.is_some() {
+                    // No function has a value, so a macro writes the name, as in `void *F77(hook) = step;`.
+                    let name = own.name.map_or("", |name| self.text(name));
+                    let named =
+                        self.unsure_macro(name, self.names_in(*declarator), span(*declarator));
+                    self.unit.initialisers.push(named);
+                }
                 self.prototypes.extend(own.name.map(|name| self.text(name)));
                 continue;
             }
