@@ -143,17 +143,8 @@ impl<'a> Advisor<'a> {
     }
 
     pub(super) fn risk_of(&self, i: usize) -> f32 {
-        match self.tried[i] {
-            Some(tried @ Tried { seconds, failures, timeouts, .. }) => {
-                let is_too_soon = tried
-                    .cut_off
-                    .zip(tried.log_time())
-                    .is_some_and(|(cut_off, usual)| cut_off < usual);
-                let unfinished = (failures + if is_too_soon { 0 } else { *timeouts }) as f32;
-                unfinished / (unfinished + 2.0 * seconds.len() as f32)
-            }
-            None => self.risk.at(&self.points[i]).max(self.risk_of_memory(i)),
-        }
+        let untried = || self.risk.at(&self.points[i]).max(self.risk_of_memory(i));
+        self.tried[i].and_then(Tried::failure_chance).unwrap_or_else(untried)
     }
 
     /// A candidate's score as a line in its log time, with the price of its risk.

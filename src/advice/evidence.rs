@@ -62,8 +62,8 @@ impl Evidence {
             Self { longest_short_probe: walls.fold(0.0, f64::max), ..Self::default() };
         let (mut versions, mut works) = (BTreeMap::new(), Vec::new());
         let mut gathered: BTreeMap<(u32, &Configuration), Tried> = BTreeMap::new();
-        // What a map gains or spoils says nothing of the configuration beside others.
-        for run in runs.iter().filter(|run| !run.is_placed() && !run.was_hurried()) {
+        // What a map or a neighbour gains or spoils says nothing of the configuration beside others.
+        for run in runs.iter().filter(|run| !run.is_placed() && !run.is_crowded()) {
             let configuration = &run.configuration;
             let Some(kind) = catalog.find(&configuration.instance_type) else {
                 evidence.unknown_types.insert(configuration.instance_type.clone());

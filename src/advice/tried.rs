@@ -47,6 +47,8 @@ pub struct Tried {
     pub failures: u32,
     pub failure: Option<Failure>,
     pub timeouts: u32,
+    /// Those of them that came too soon to show that the job hangs.
+    hurried: u32,
     /// The log of the longest time that a run was cut off at.
     pub cut_off: Option<f32>,
 }
@@ -64,6 +66,7 @@ impl Tried {
             failures: 0,
             failure: None,
             timeouts: 0,
+            hurried: 0,
             cut_off: None,
         }
     }
@@ -100,6 +103,7 @@ impl Tried {
             self.disturbance.timeouts += 1;
         }
         self.timeouts += 1;
+        self.hurried += u32::from(run.was_hurried());
         let kept = 1.0 - digest.noise().unwrap_or(0.0);
         let bound =
             run.seconds.filter(|_| kept > 0.0).map(|seconds| (seconds.0 * kept).ln() as f32);
@@ -123,6 +127,16 @@ impl Tried {
                 .doubted(of_noise)
                 .doubted(self.point.case.doubt),
         )
+    }
+
+    /// The chance of not finishing, if its runs say anything of that.
+    pub(super) fn failure_chance(&self) -> Option<f32> {
+        let takes_longer =
+            self.cut_off.zip(self.log_time()).is_some_and(|(cut_off, usual)| cut_off < usual);
+        let hangs = if takes_longer { 0 } else { self.timeouts.saturating_sub(self.hurried) };
+        let unfinished = (self.failures + hangs) as f32;
+        Some(unfinished / (unfinished + 2.0 * self.seconds.len() as f32))
+            .filter(|own| !own.is_nan())
     }
 
     /// But for noise.

@@ -84,7 +84,9 @@ impl Job {
         let named = |text: &str, is_there: fn(&Path) -> bool| {
             let mut words = fingerprint::possible_inputs(text).into_iter();
             words.find(|word| {
-                word.trim_start_matches("./").starts_with("../") && is_there(&folder.join(word))
+                word.trim_start_matches("./").starts_with("../")
+                    && Path::new(word).file_name().is_some()
+                    && is_there(&folder.join(word))
             })
         };
         // Shell lines may well come back from a folder of their own with `cd ../`.

@@ -25,17 +25,17 @@ pub fn check_on(
     if !(state == State::Ended || state == State::Absent && is_started) {
         return Ok((state, None));
     }
-    if !task.folder.exists() && task.is_open(store)? {
-        let cause =
-            "the run's folder is not here; if the job has moved, move it back or link to it";
-        return Err(Error::in_file(&task.folder, cause));
-    }
     Ok((State::Ended, close(store, task, true)?))
 }
 
 /// Fetches a run's files and closes it, unless another process has. They take turns, as a second
 /// copy would write over files whose originals the first is about to delete.
 fn close(store: &mut Store, task: &Task, has_outcome: bool) -> Result<Option<Outcome>> {
+    let of_job = task.folder.ancestors().nth(2).unwrap_or(&task.folder);
+    if !of_job.exists() && task.is_open(store)? {
+        let cause = "the job's folder is gone; if it has moved, move it back or link to it";
+        return Err(Error::in_file(of_job, cause));
+    }
     let is_copied = matches!(task.site, Site::Ssh { .. });
     let lock = is_copied.then(|| lock_file::wait_for(&task.own_file("lock")));
     let _lock = lock.transpose().map_err(|cause| Error::in_file(&task.folder, cause))?;

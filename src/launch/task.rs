@@ -19,8 +19,6 @@ pub const OWN_FOLDER: &str = ".mpick";
 pub const OUTPUT: &str = "output.log";
 /// Among mpick's own files.
 pub const SCHEDULERS_LOG: &str = "scheduler.log";
-/// Also there, for a run that shared its machine with another.
-pub const CROWDED: &str = "crowded";
 
 worded! {
     Purpose as "purpose" {

@@ -48,7 +48,7 @@ impl Run {
         self.amount(PREPARATION).map(Seconds)
     }
 
-    /// Whether it is a full run whose limit was too short to show anything.
+    /// Whether it is a full run that was cut off with no reason to think it overdue.
     pub fn was_hurried(&self) -> bool {
         let top = self.amount(FORECAST[2]).zip(self.seconds);
         self.status == Status::Timeout

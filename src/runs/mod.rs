@@ -37,6 +37,8 @@ use std::collections::BTreeMap;
 
 /// The detail of a run whose ranks followed a map.
 pub const PLACED: &str = "ranks_placed";
+/// That of a run which shared its machine with another.
+pub const CROWDED: &str = "shared_machine";
 
 worded! {
     Status as "status" {
@@ -96,8 +98,16 @@ impl Run {
         self
     }
 
+    fn is_marked(&self, detail: &str) -> bool {
+        self.details.get(detail).is_some_and(|said| said.eq_ignore_ascii_case("true"))
+    }
+
     pub fn is_placed(&self) -> bool {
-        self.details.get(PLACED).is_some_and(|said| said.eq_ignore_ascii_case("true"))
+        self.is_marked(PLACED)
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.is_marked(CROWDED)
     }
 
     pub fn new(configuration: Configuration, status: Status, seconds: Option<Seconds>) -> Self {

@@ -127,7 +127,7 @@ fn nothing_is_started_on_a_host_that_cannot_show_its_processes() {
     let sandbox = on_hosts("true", "");
     sandbox.install("ps", "#!/bin/sh\nexit 127\n");
     sandbox.refuses(ON_THREE, 4, "install procps");
-    assert!(sandbox.read("calls").is_empty());
+    assert!(sandbox.read("calls").is_empty() && sandbox.list("status", "launches").is_empty());
 }
 
 #[test]

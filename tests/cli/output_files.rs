@@ -61,6 +61,7 @@ fn no_input_is_written_over() {
         "export sbatch --store store -o store",
         "export sbatch --store store -o solver",
         "export sbatch --store store -o types.csv",
+        "profile -o runs.csv -- cat runs.csv",
         "profile --read profile.json --format csv -o profile.json",
     ] {
         sandbox.refuses(command, 2, "it is one of the inputs");

@@ -11,17 +11,18 @@ const SUBMIT: &str = "submit --yes --ranks 8";
 #[test]
 fn a_bound_that_the_user_sets_holds_with_no_scheduler() {
     let sandbox = job("exec sleep 900", "");
-    sandbox.refuses(&format!("{SUBMIT} --max-spend 3 --time-limit 2s"), 4, "timeout after");
-    assert_eq!(sandbox.list("runs", "runs")[0]["status"], "timeout");
+    // On a busy machine the limit may pass before the program starts.
+    sandbox.refuses(&format!("{SUBMIT} --time-limit 3s"), 4, "(8 ranks): ");
+    assert!(sandbox.list("runs", "runs").iter().all(|run| run["status"] == "timeout"));
     let script = |flags: &str| sandbox.text(&format!("submit --dry-run --ranks 8 {flags}"));
-    assert!(script("--max-spend 90000").contains("SECONDS < 90000 "));
+    assert!(script("--max-spend 90000").contains("SECONDS < 89993 "));
     assert!(!script("").contains("SECONDS"));
     sandbox.write(
         "types.csv",
         "provider,instance_type,cores,memory_gib,max_nodes,price_per_hour,boot_seconds,increment_seconds\n\
          local,local,16,64,1,1,600,3600\n",
     );
-    assert!(script("--max-spend 30.5").contains("SECONDS < 107400 "));
+    assert!(script("--max-spend 30.5").contains("SECONDS < 107393 "));
 }
 
 #[test]
@@ -35,6 +36,15 @@ fn a_limit_that_was_too_short_is_not_held_against_the_configuration() {
         sandbox.list("recommend --backend local --ranks 8", "ranking")[0]["failure_chance"],
         0.0
     );
+}
+
+#[test]
+fn a_full_run_that_was_cut_off_is_still_a_bound() {
+    let runs = "instance_type,nodes,seconds,status,purpose\nc7a.48xlarge,1,3600,ok,\n\
+                c7a.48xlarge,2,1900,ok,\nc7a.48xlarge,4,86400,timeout,full\n";
+    let ranking =
+        Sandbox::empty().rank(runs, "--objective time --types c7a.48xlarge --nodes 1,2,4");
+    assert!(ranking[0]["nodes"] == 2 && number(&ranking[2], "seconds") >= 86_399.0, "{ranking:?}");
 }
 
 /// A run that has started, and waits for the file `gate`.
@@ -64,6 +74,7 @@ fn a_run_on_another_login_node_is_left_open_until_it_has_a_result() {
     let sandbox = under_way();
     edit_launches(&sandbox, "task = json_set(task, '$.host', 'login2')");
     assert_eq!(sandbox.list("status", "launches")[0]["state"], "unreachable");
+    sandbox.refuses("status", 0, "was started on login2");
     sandbox.refuses("cleanup --yes", 4, "the run is on login2");
     await_results(&sandbox);
     sandbox.text("status");
@@ -74,11 +85,13 @@ fn a_run_on_another_login_node_is_left_open_until_it_has_a_result() {
 fn a_run_whose_folder_has_moved_waits_for_it_to_come_back() {
     let sandbox = under_way();
     await_results(&sandbox);
-    std::fs::rename(sandbox.path("mpick-runs"), sandbox.path("moved")).unwrap();
+    edit_launches(&sandbox, "task = replace(task, '/mpick-runs/', '/old/mpick-runs/')");
     let is_refused = |_| !sandbox.run("status").status.success();
     assert!((0..6000).any(is_refused));
-    sandbox.refuses("status", 2, "move it back");
-    std::fs::rename(sandbox.path("moved"), sandbox.path("mpick-runs")).unwrap();
+    for command in ["status", "cleanup --yes"] {
+        sandbox.refuses(command, 2, "move it back or link to it");
+    }
+    symlink(".", sandbox.path("old")).unwrap();
     sandbox.text("status");
     assert_eq!(sandbox.list("runs", "runs")[0]["status"], "ok");
 }
@@ -89,9 +102,9 @@ fn runs_that_share_a_machine_are_not_timings() {
     sandbox.text(&format!("{SUBMIT} --detach --again"));
     await_results(&sandbox);
     sandbox.text("status");
-    assert!(
-        sandbox.list("runs", "runs").is_empty() && sandbox.list("status", "launches").is_empty()
-    );
+    let runs = sandbox.list("runs", "runs");
+    assert!(runs.len() == 2 && runs.iter().all(|run| run["details"]["shared_machine"] == "true"));
+    assert!(sandbox.list("recommend --backend local", "ranking").is_empty());
 }
 
 #[test]

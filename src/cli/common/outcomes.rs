@@ -31,7 +31,11 @@ pub fn line(outcome: &Outcome) -> String {
         Some(false) => ", with its ranks in blocks, as the launcher did not follow the map",
         None => "",
     };
-    format!("{}: {how}{cost}{placing}", order.configuration)
+    let crowding = match outcome.run.as_ref().is_ok_and(Run::is_crowded) {
+        true => "; it shared its machine, so forecasts leave it out",
+        false => "",
+    };
+    format!("{}: {how}{cost}{placing}{crowding}", order.configuration)
 }
 
 pub fn tell(outcome: &Outcome) {

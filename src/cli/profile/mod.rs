@@ -3,6 +3,7 @@ pub mod text;
 use crate::cli::common::draft::{Draft, check_outputs};
 use crate::cli::common::output::{self, Format};
 use crate::error::{Error, Result};
+use crate::job::Job;
 use crate::launch;
 use crate::profile::{CallTotal, Profile};
 use serde::Serialize;
@@ -89,7 +90,11 @@ impl Args {
 
     pub fn run(self) -> Result<ExitCode> {
         // Before the run, which a name that cannot be written would waste.
-        check_outputs(self.read.iter(), self.output.iter())?;
+        let words = self.command.iter().map(|word| launch::quote(&word.to_string_lossy()));
+        let job = Job { command: words.collect::<Vec<_>>().join(" "), ..Job::default() };
+        let inputs =
+            job.possible_inputs().into_iter().map(PathBuf::from).filter(|own| own.exists());
+        check_outputs(Vec::from_iter(inputs).iter().chain(&self.read), self.output.iter())?;
         let profile = self.read.as_deref().map_or_else(|| self.run_command(), Profile::read)?;
         let (format, text) = (self.format(), render(&profile, self.format()));
         if format != Format::Table || self.output.is_some() {

@@ -8,6 +8,7 @@ use crate::launch::task::Task;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Once;
 use std::time::{Duration, SystemTime};
 use sysinfo::System;
 
@@ -45,7 +46,14 @@ impl Backend for Local {
 
     fn state(&self, task: &Task) -> Result<State> {
         state_in_folder(task, || {
-            if other_host(task).is_some() {
+            if let Some(host) = other_host(task) {
+                static TOLD: Once = Once::new();
+                TOLD.call_once(|| {
+                    log::warn!(
+                        "a run was started on {host}, and only its end can be seen from here; if it \
+                         is gone, `mpick cleanup --discard` closes it"
+                    );
+                });
                 return Ok(Some(State::Unreachable));
             }
             let begun = task.own_file("begun").metadata().and_then(|file| file.modified());

@@ -105,8 +105,9 @@ impl<'a> Ssh<'a> {
     pub fn begin(&self, task: &Task) -> Result<()> {
         // It waits for the claim, so that the run is never seen as absent once this has returned.
         let start = format!(
-            "setsid sh -c {} {} >/dev/null 2>&1 </dev/null &\n\
+            "{}setsid sh -c {} {} >/dev/null 2>&1 </dev/null &\n\
              for _ in $(seq 500); do [ -e .mpick/claimed ] && exit 0; sleep 0.02; done; echo 'it did not start' >&2; exit 1",
+            detached::NEEDS_PS,
             quote(detached::SUPERVISOR),
             task.token
         );
@@ -127,7 +128,7 @@ impl<'a> Ssh<'a> {
 
     fn in_folder(&self, script: &str, doing: &str) -> Result<String> {
         let script = format!(
-            "cd {} 2>/dev/null || exit 0\n{}{script}",
+            "cd {} 2>/dev/null || exit 0\n[ -e .mpick/result ] || [ ! -e .mpick/claimed ] || {}{script}",
             quote(self.folder),
             detached::NEEDS_PS
         );

@@ -12,6 +12,8 @@ use std::collections::BTreeSet;
 
 /// A scheduler's wall limit, as a factor on the top of the forecast and a time on top of that.
 const LIMIT_MARGIN: (f64, Seconds) = (1.5, Seconds(600.0));
+/// A launcher that is told to end is killed after five seconds, and the script counts whole ones.
+const TIME_TO_END: Seconds = Seconds(7.0);
 /// The pick, and what is tried when a cloud has no room for it.
 const MOST_CHOICES: usize = 3;
 /// With no cap given, another choice is offered only if its worst case is within this factor.
@@ -80,7 +82,9 @@ impl Choices {
         if !session.creates_nodes() {
             let pick = &mut orders[0];
             let bought = cap.zip(pick.tariff).and_then(|(cap, own)| own.longest_within(cap));
-            pick.bound = Some(pick.limit).filter(|_| has_limit).or(bought);
+            let bought = bought.map(|own| (own.0 - TIME_TO_END.0).max(1.0));
+            let bounds = has_limit.then_some(pick.limit.0).into_iter().chain(bought);
+            pick.bound = bounds.reduce(f64::min).map(Seconds);
         }
         let dearest = orders.iter().map(|order| order.worst_cost().0).fold(0.0, f64::max);
         Ok(Self { orders, spend: cap.unwrap_or(Dollars(dearest)) })

@@ -8,9 +8,9 @@ pub use verdict::Stay;
 use super::cloud::Fate;
 use super::mapped::was_followed;
 use super::profiled::Profiled;
-use super::task::{CROWDED, OUTPUT, Purpose, SCHEDULERS_LOG, Task};
+use super::task::{OUTPUT, Purpose, SCHEDULERS_LOG, Task};
 use crate::profile::Profile;
-use crate::runs::{Bill, FORECAST, PLACED, PURPOSE, Run, Status};
+use crate::runs::{Bill, CROWDED, FORECAST, PLACED, PURPOSE, Run, Status};
 use crate::text_file;
 use crate::units::{Dollars, Seconds};
 use folder::{Remains, logs};
@@ -52,10 +52,8 @@ impl Outcome {
             }),
         );
         details.extend((was_followed(&task) == Some(true)).then(|| (PLACED, "true".to_owned())));
+        details.extend(task.own_file(CROWDED).exists().then(|| (CROWDED, "true".to_owned())));
         let (has_finished, mut run) = match judge(&task, &remains) {
-            Verdict::Store(run) if run.status == Status::Ok && task.own_file(CROWDED).exists() => {
-                (true, Err("it shared its machine with another run".to_owned()))
-            }
             Verdict::Store(run) => (run.status == Status::Ok, Ok(run)),
             Verdict::Untimed(cause) => (true, Err(cause)),
             Verdict::Void(cause) => (false, Err(cause)),

@@ -21,11 +21,11 @@ use super::script::{RANK_SCRIPT, Script};
 use super::shell::write_private;
 use super::site::Site;
 use super::staging::{self, RUNS_FOLDER};
-use super::task::{CROWDED, OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
+use super::task::{OWN_FOLDER, Order, Purpose, Task, fresh_token, open_tasks};
 use crate::catalog::{Catalog, InstanceType};
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::{BackendName, Job};
-use crate::runs::Store;
+use crate::runs::{CROWDED, Store};
 use crate::units::Dollars;
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
@@ -107,9 +107,6 @@ impl<'a> Session<'a> {
         for (name, text) in scripts.into_iter().chain(restart) {
             write_private(&folder.join(OWN_FOLDER).join(name), &text)?;
         }
-        for folder in crowded.iter().flat_map(|other| [other, &folder]).filter(|own| own.exists()) {
-            write_private(&folder.join(OWN_FOLDER).join(CROWDED), "")?;
-        }
         let steps = job.execution.steps.filter(|_| order.purpose == Purpose::Probe);
         let task = Task {
             steps: steps.and_then(|steps| steps.on(order.configuration.ranks)),
@@ -138,6 +135,11 @@ impl<'a> Session<'a> {
                 store.settle(&task.token, None)?;
             }
             return Err(error);
+        }
+        for folder in
+            crowded.iter().flat_map(|other| [other, &task.folder]).filter(|own| own.exists())
+        {
+            write_private(&folder.join(OWN_FOLDER).join(CROWDED), "")?;
         }
         Ok(task)
     }
