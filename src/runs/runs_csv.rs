@@ -319,8 +319,13 @@ mod tests {
         let options = CsvOptions { rate_amount: Some(500.0), ..CsvOptions::default() };
         assert_eq!(seconds("ns/day", "250", &options).unwrap(), 2.0 * 86_400.0);
         assert_eq!(seconds("hour/ns", "0,5", &options).unwrap(), 250.0 * 3600.0);
-        assert_eq!(seconds("time per step (ms)", "4", &options).unwrap(), 2.0);
-        assert!(seconds("time per step (ms)", "4", &CsvOptions::default()).is_err());
+        let per_step = |rate_amount| {
+            let columns = vec![("seconds".to_owned(), "time per step (ms)".to_owned())];
+            let options = CsvOptions { columns, rate_amount, ..CsvOptions::default() };
+            seconds("time per step (ms)", "4", &options)
+        };
+        assert_eq!(per_step(Some(500.0)).unwrap(), 2.0);
+        assert!(per_step(None).unwrap_err().to_string().contains("--rate-amount"));
         assert!(
             seconds("time", "250", &options).unwrap_err().to_string().contains("--rate-amount")
         );
