@@ -3,6 +3,7 @@
 use crate::sandbox::Sandbox;
 use serde_json::{Value, json};
 use std::collections::HashSet;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -134,7 +135,16 @@ impl Account {
     /// mpick in the background, with its messages in `said.txt`.
     pub fn spawn(&self, arguments: &str) -> Child {
         let said = std::fs::File::create(self.sandbox.path("said.txt")).unwrap();
-        self.sandbox.command(arguments).stdout(Stdio::null()).stderr(said).spawn().unwrap()
+        let mut mpick = self.sandbox.command(arguments);
+        // Tests that are run under `nohup` would pass that on, and mpick would honour it.
+        // SAFETY: `signal` may be called between a fork and its exec.
+        unsafe {
+            mpick.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            });
+        }
+        mpick.stdout(Stdio::null()).stderr(said).spawn().unwrap()
     }
 
     pub fn said(&self) -> String {
